@@ -1,0 +1,1 @@
+"""The picture, sentence and speech models, and the runtime that they run on."""

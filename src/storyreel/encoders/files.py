@@ -1,0 +1,112 @@
+"""Finds a model's files, downloading them once, and keeps what is prepared from them."""
+
+import hashlib
+import json
+import logging
+import os
+import shutil
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from storyreel.errors import ModelError
+
+log = logging.getLogger(__name__)
+
+WEIGHTS = "model.safetensors"
+DOWNLOADS = ["*.json", "tokenizer.model", "vocab.txt", "merges.txt", WEIGHTS, f"?_Dense/{WEIGHTS}"]
+FINGERPRINT_SAMPLES = 64
+
+
+class ModelFiles:
+    """The model called `name`, a folder or a name on the hub, which must have the files in `needs`."""
+
+    def __init__(self, name: str, cache_dir: Path, needs: tuple[str, ...] = ()) -> None:
+        self.name, self.cache_dir, self.needs = name, cache_dir, needs
+        self.is_folder = Path(name).expanduser().is_dir()
+        self._required: tuple[str, Exception] | None = None
+
+    @cached_property
+    def folder(self) -> Path:
+        folder = self.local_folder() or self._download()
+        if missing := self._missing(folder):
+            raise ModelError(f"model {self.name}: {folder} has no {', '.join(missing)}")
+        return folder
+
+    def local_folder(self) -> Path | None:
+        """The model's folder, if it is on this machine."""
+        if self.is_folder:
+            return Path(self.name).expanduser().absolute()
+        if self._pointer.is_file() and not self._missing(folder := Path(os.fsdecode(self._pointer.read_bytes()))):
+            return folder
+        return None
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Identifies the weights wherever they lie. Training changes every tensor, so samples are enough."""
+        size = (self.folder / WEIGHTS).stat().st_size
+        digest = hashlib.sha256(str(size).encode())
+        with (self.folder / WEIGHTS).open("rb") as weights:
+            for sample in range(FINGERPRINT_SAMPLES):
+                weights.seek(size * sample // FINGERPRINT_SAMPLES)
+                digest.update(weights.read(4096))
+        if self._required and digest.hexdigest()[:16] != self._required[0]:
+            raise self._required[1]
+        return digest.hexdigest()[:16]
+
+    def require(self, fingerprint: str, otherwise: Exception) -> None:
+        """Checks the weights now if they are on this machine, and else as soon as they are."""
+        self._required = fingerprint, otherwise
+        if self.local_folder() and self.fingerprint != fingerprint:
+            raise otherwise
+
+    def json(self, file: str) -> Any:
+        try:
+            return json.loads((self.folder / file).read_bytes())
+        except (OSError, ValueError) as error:
+            raise ModelError(f"model {self.name}: cannot read {file}: {error}") from error
+
+    def prepared(self, part: str, build: Callable[[Path], None]) -> Path:
+        """The folder that `build` fills on first use. It appears whole or not at all."""
+        target = self.cache_dir / "prepared" / self.fingerprint / part
+        if target.is_dir():
+            return target
+        from filelock import FileLock
+
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(target.parent / f"{part}.lock"):
+            if not target.is_dir():
+                log.info("Preparing %s for this machine (%s, first use only)", self.name, part)
+                draft = target.parent / f"{part}.draft"
+                shutil.rmtree(draft, ignore_errors=True)
+                draft.mkdir()
+                build(draft)
+                draft.rename(target)
+        return target
+
+    @property
+    def _pointer(self) -> Path:
+        """Names the downloaded snapshot. It pins the revision and saves importing the hub's client."""
+        return self.cache_dir / "downloads" / hashlib.sha256(os.fsencode(self.name)).hexdigest()[:16]
+
+    def _missing(self, folder: Path) -> list[str]:
+        return [file for file in ("config.json", WEIGHTS, *self.needs) if not (folder / file).is_file()]
+
+    def _download(self) -> Path:
+        os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+        from huggingface_hub import snapshot_download, try_to_load_from_cache
+
+        try:
+            cached = try_to_load_from_cache(self.name, WEIGHTS)
+            if isinstance(cached, str) and not self._missing(Path(cached).parent):
+                folder = Path(cached).parent
+            else:
+                log.info("Downloading %s (first use only)", self.name)
+                folder = Path(snapshot_download(self.name, allow_patterns=DOWNLOADS, ignore_patterns=["o*/*"]))
+        except Exception as error:  # The hub's client lets through errors of several libraries.
+            cause = str(error).strip().partition("\n")[0]
+            raise ModelError(f"model {self.name} is not a folder, and could not be downloaded: {cause}") from error
+        self._pointer.parent.mkdir(parents=True, exist_ok=True)
+        self._pointer.write_bytes(os.fsencode(folder))
+        return folder

@@ -1,0 +1,133 @@
+"""SigLIP and BERT as OpenVINO graphs, made straight from the published weights.
+
+Building them takes a second or two and needs neither torch nor tracing. Tests compare them with transformers.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from storyreel.encoders.runtime import ops, ov
+from storyreel.records import Floats
+
+Node = Any
+LAST_AXIS = np.array([-1])
+
+
+def constant(value: Floats | float) -> Node:
+    return ops.constant(np.array(value, dtype=np.float32, order="C"))
+
+
+@dataclass(frozen=True)
+class Layers:
+    """Makes transformer layers from the tensors whose names start with `prefix`. Nodes are (batch, tokens, width)."""
+
+    weights: Any
+    prefix: str
+    config: dict[str, Any]
+    int8: bool = False
+
+    def under(self, prefix: str) -> "Layers":
+        return replace(self, prefix=f"{self.prefix}{prefix}.")
+
+    def tensor(self, name: str) -> Floats:
+        return self.weights.get_tensor(self.prefix + name).astype(np.float32, copy=False)
+
+    def affine(self, x: Node, weight: Floats, bias: Floats) -> Node:
+        product = int8_product(x, weight) if self.int8 else ops.matmul(x, constant(weight), False, True)
+        return ops.add(product, constant(bias))
+
+    def linear(self, x: Node, *names: str) -> Node:
+        """Several names give their outputs side by side, from one product."""
+        weight, bias = (np.concatenate([self.tensor(f"{n}.{part}") for n in names]) for part in ("weight", "bias"))
+        return self.affine(x, weight, bias)
+
+    def norm(self, x: Node, name: str) -> Node:
+        x = ops.mvn(x, LAST_AXIS, True, self.config["layer_norm_eps"], "inside_sqrt")
+        return ops.add(ops.multiply(x, constant(self.tensor(f"{name}.weight"))), constant(self.tensor(f"{name}.bias")))
+
+    def feed_forward(self, x: Node, first: str, second: str) -> Node:
+        curve = "erf" if self.config["hidden_act"] == "gelu" else "tanh"
+        return self.linear(ops.gelu(self.linear(x, first), curve), second)
+
+    def attention(self, query: Node, key: Node, value: Node) -> Node:
+        width, heads = self.config["hidden_size"], self.config["num_attention_heads"]
+        by_head = (ops.reshape(x, [0, 0, heads, width // heads], True) for x in (query, key, value))
+        mixed = ops.scaled_dot_product_attention(*(ops.transpose(x, [0, 2, 1, 3]) for x in by_head))
+        return ops.reshape(ops.transpose(mixed, [0, 2, 1, 3]), [0, 0, width], True)
+
+    def self_attention(self, x: Node, *projections: str) -> Node:
+        return self.attention(*ops.split(self.linear(x, *projections), 2, 3).outputs())
+
+
+def int8_product(x: Node, weight: Floats) -> Node:
+    """x · weightᵀ in 8-bit integers, with one scale per weight row and one per token.
+
+    A few of SigLIP's tokens are a hundred times larger than the rest. One scale for a whole tensor would flatten
+    the others; scales per token keep them, need no calibration pictures, and do not depend on the batch.
+    """
+    weight_scale = np.maximum(np.abs(weight).max(axis=1, keepdims=True), 1e-12) / 127
+    integers = ops.constant(np.round(weight / weight_scale).astype(np.int8))
+    token_scale = ops.maximum(ops.reduce_max(ops.abs(x), LAST_AXIS, True), constant(1e-12))
+    low, high = constant(-128 / 127), constant(1.0)
+    tokens = ops.fake_quantize(ops.divide(x, token_scale), low, high, low, high, 256)
+    product = ops.matmul(tokens, ops.multiply(ops.convert(integers, "f32"), constant(weight_scale)), False, True)
+    return ops.multiply(product, token_scale)
+
+
+def siglip_encoder(model: Layers, x: Node) -> Node:
+    for number in range(model.config["num_hidden_layers"]):
+        layer = model.under(f"encoder.layers.{number}")
+        mixed = layer.self_attention(layer.norm(x, "layer_norm1"), *(f"self_attn.{part}_proj" for part in "qkv"))
+        x = ops.add(x, layer.linear(mixed, "self_attn.out_proj"))
+        x = ops.add(x, layer.feed_forward(layer.norm(x, "layer_norm2"), "mlp.fc1", "mlp.fc2"))
+    return x
+
+
+def siglip_vision(weights: Any, config: dict[str, Any], *, int8: bool) -> Any:
+    """RGB bytes (batch, side, side, 3) → (batch, width)."""
+    model = Layers(weights, "vision_model.", config)
+    side, patch, width = config["image_size"], config["patch_size"], config["hidden_size"]
+    grid = side // patch
+    pixels = ops.parameter([-1, side, side, 3], np.uint8)
+    x = ops.reshape(pixels, [0, grid, patch, grid, patch * 3], True)
+    x = ops.reshape(ops.transpose(x, [0, 1, 3, 2, 4]), [0, grid * grid, patch * patch * 3], True)
+    x = ops.subtract(ops.multiply(ops.convert(x, "f32"), constant(2 / 255)), constant(1.0))
+    kernel = model.tensor("embeddings.patch_embedding.weight").transpose(0, 2, 3, 1).reshape(width, -1)
+    offsets = model.tensor("embeddings.patch_embedding.bias") + model.tensor("embeddings.position_embedding.weight")
+    x = model.norm(siglip_encoder(replace(model, int8=int8), model.affine(x, kernel, offsets)), "post_layernorm")
+
+    head = model.under("head")
+    weight, bias = head.tensor("attention.in_proj_weight"), head.tensor("attention.in_proj_bias")
+    probe = constant(head.tensor("probe") @ weight[:width].T + bias[:width])
+    probes = ops.broadcast(probe, ops.concat([ops.gather(ops.shape_of(pixels), [0], 0), np.array([1, width])], 0))
+    keys_and_values = ops.split(head.affine(x, weight[width:], bias[width:]), 2, 2).outputs()
+    x = head.linear(head.attention(probes, *keys_and_values), "attention.out_proj")
+    x = ops.add(x, head.feed_forward(head.norm(x, "layernorm"), "mlp.fc1", "mlp.fc2"))
+    return ov.Model([ops.reshape(x, [0, width], True)], [pixels])
+
+
+def siglip_text(weights: Any, config: dict[str, Any]) -> Any:
+    """Token embeddings (1, tokens, width) → (1, width). The last position is the one pooled."""
+    model = Layers(weights, "text_model.", config)
+    positions = model.tensor("embeddings.position_embedding.weight")
+    tokens = ops.parameter([1, *positions.shape], np.float32)
+    x = ops.gather(siglip_encoder(model, ops.add(tokens, constant(positions))), len(positions) - 1, 1)
+    return ov.Model([model.linear(model.norm(x, "final_layer_norm"), "head")], [tokens])
+
+
+def bert(weights: Any, config: dict[str, Any]) -> Any:
+    """Token embeddings (1, tokens, width) → (1, tokens, width)."""
+    model = Layers(weights, "", config)
+    tokens = ops.parameter([1, -1, config["hidden_size"]], np.float32)
+    offsets = model.tensor("embeddings.position_embeddings.weight")
+    offsets = offsets + model.tensor("embeddings.token_type_embeddings.weight")[0]
+    used = ops.slice(constant(offsets), [0], ops.gather(ops.shape_of(tokens), [1], 0), [1], [0])
+    x = model.norm(ops.add(tokens, used), "embeddings.LayerNorm")
+    for number in range(config["num_hidden_layers"]):
+        layer = model.under(f"encoder.layer.{number}")
+        mixed = layer.self_attention(x, *(f"attention.self.{part}" for part in ("query", "key", "value")))
+        x = layer.norm(ops.add(x, layer.linear(mixed, "attention.output.dense")), "attention.output.LayerNorm")
+        x = layer.norm(ops.add(x, layer.feed_forward(x, "intermediate.dense", "output.dense")), "output.LayerNorm")
+    return ov.Model([x], [tokens])

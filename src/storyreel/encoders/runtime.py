@@ -1,0 +1,60 @@
+"""OpenVINO on the CPU: the only module that imports it."""
+
+import queue
+import sys
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from storyreel.records import Floats
+
+# Importing openvino sends a usage event unless this package is unimportable; then it uses its own silent stub.
+sys.modules.setdefault("openvino_telemetry", None)  # type: ignore[arg-type]
+
+import openvino as ov
+import openvino.opset13 as ops
+
+__all__ = ["Network", "ops", "ov", "processor_name", "save_graph"]
+
+
+@cache
+def _core() -> Any:
+    return ov.Core()
+
+
+def processor_name() -> str:
+    """Tells apart the processors and runtime versions that may share a cache folder."""
+    traits = (_core().get_property("CPU", name) for name in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES"))
+    return " ".join(map(str, (*traits, ov.get_version())))
+
+
+def save_graph(graph: Any, file: Path) -> None:
+    ov.save_model(graph, file, compress_to_fp16=False)
+
+
+class Network:
+    """A compiled graph with one input and one output, safe to call from many threads.
+
+    With `streams`, that many calls run side by side on a core each, which does the most work per core. Without, a
+    call takes every core and ends soonest. `exact` keeps float32 where the processor would choose bfloat16.
+    """
+
+    def __init__(self, graph: Any, *, streams: int = 0, exact: bool = False) -> None:
+        config: dict[str, Any] = {"ENABLE_CPU_PINNING": False}
+        if streams:
+            config |= {"NUM_STREAMS": streams, "INFERENCE_NUM_THREADS": streams, "ENABLE_HYPER_THREADING": True}
+        if exact or "BF16" not in _core().get_property("CPU", "OPTIMIZATION_CAPABILITIES"):
+            config["INFERENCE_PRECISION_HINT"] = "f32"
+        self._compiled = _core().compile_model(graph, "CPU", config)
+        self._idle: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        for _ in range(max(streams, 1)):
+            self._idle.put(self._compiled.create_infer_request())
+
+    def __call__(self, batch: Any) -> Floats:
+        request = self._idle.get()
+        try:
+            request.start_async(batch)
+            request.wait()
+            return request.get_output_tensor().data.copy()
+        finally:
+            self._idle.put(request)

@@ -1,0 +1,31 @@
+"""Reads tensors from a model's safetensors file."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+
+from storyreel.encoders.files import WEIGHTS, ModelFiles
+from storyreel.errors import ModelError
+from storyreel.records import Floats
+
+
+def open_weights(files: ModelFiles) -> Any:
+    try:
+        return safe_open(files.folder / WEIGHTS, "np")
+    except SafetensorError as error:
+        raise ModelError(f"model {files.name}: {files.folder / WEIGHTS} is damaged: {error}") from error
+
+
+class TokenTable:
+    """Looks token embeddings up in the mapped file: SigLIP 2's table is 786 MB, and a query needs a few rows."""
+
+    def __init__(self, files: ModelFiles, tensor: str) -> None:
+        self._weights = open_weights(files)
+        self._rows = self._weights.get_slice(tensor)
+
+    def __call__(self, ids: Sequence[int]) -> Floats:
+        """(1, tokens, width)"""
+        rows = {token: self._rows[token : token + 1] for token in set(ids)}
+        return np.concatenate([rows[token] for token in ids], dtype=np.float32)[None]

@@ -1,0 +1,127 @@
+"""Voice detection and Whisper, through faster-whisper."""
+
+import os
+import subprocess
+import sys
+import zlib
+from collections.abc import Sequence
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+
+from storyreel.encoders.files import ModelFiles
+from storyreel.errors import ModelError, UsageError
+from storyreel.records import Floats, Line
+
+# ONNX Runtime, which runs the voice detector, reports usage unless this is set before it starts.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+from faster_whisper import WhisperModel
+from faster_whisper.audio import pad_or_trim
+from faster_whisper.tokenizer import Tokenizer
+from faster_whisper.transcribe import get_suppressed_tokens
+from faster_whisper.vad import VadOptions, get_speech_timestamps
+
+SAMPLE_RATE = 16_000
+CLIP_SECONDS = 30
+SECONDS_PER_TIMESTAMP = 0.02
+# Whisper's own tests of whether it has heard words or made them up.
+MAX_NO_SPEECH, MIN_LOG_PROBABILITY, MAX_COMPRESSION = 0.6, -1.0, 2.4
+# Below this the words are noise, whatever the model thinks of the chance of silence.
+HOPELESS_LOG_PROBABILITY = -1.5
+VOICE = VadOptions(min_speech_duration_ms=150, max_speech_duration_s=28, min_silence_duration_ms=300, speech_pad_ms=200)
+
+
+def voiced_spans(sound: Floats) -> list[tuple[int, int]]:
+    """Where someone speaks, in samples. No span is longer than Whisper's window."""
+    if np.abs(sound).max(initial=0) < 1e-4:
+        return []
+    return [(span["start"], span["end"]) for span in get_speech_timestamps(sound, VOICE)]
+
+
+def convert(files: ModelFiles, folder: Path) -> None:
+    """In a process of its own, so that the indexer does not keep transformers in memory."""
+    command = [sys.executable, "-P", "-m", "ctranslate2.converters.transformers", "--model", str(files.folder)]
+    command += ["--output_dir", str(folder), "--force", "--quantization", "int8"]
+    command += ["--copy_files", "tokenizer.json", "preprocessor_config.json"]
+    done = subprocess.run(command, capture_output=True, errors="replace", env=os.environ | {"HF_HUB_OFFLINE": "1"})
+    if done.returncode:
+        cause = done.stderr.strip().rpartition("\n")[2]
+        raise ModelError(f"model {files.name} could not be converted for faster-whisper: {cause}")
+
+
+class SpeechRecogniser:
+    """Transcribes clips of up to 30 s. `streams` calls can run side by side, on a core each."""
+
+    def __init__(self, files: ModelFiles, *, streams: int, language: str = "") -> None:
+        folder = files.prepared("speech-1", lambda to: convert(files, to))
+        self._whisper = WhisperModel(str(folder), "cpu", compute_type="int8", cpu_threads=1, num_workers=streams)
+        if language and language not in self._whisper.supported_languages:
+            raise UsageError(f"setting language: {files.name} does not know {language!r}; use a code such as en or de")
+        self._language = language if self._whisper.model.is_multilingual else "en"
+        self._tokenizer = self._tokenizer_for("en")
+        self._suppressed = get_suppressed_tokens(self._tokenizer, [-1])
+
+    def __call__(self, clips: Sequence[Floats]) -> list[list[Line]]:
+        """Each clip's lines, timed from its start. The language is detected clip by clip, so it may change."""
+        features = np.stack([pad_or_trim(self._whisper.feature_extractor(clip)[..., :-1]) for clip in clips])
+        encoded = self._whisper.encode(features)
+        if self._language:
+            languages = [self._language] * len(clips)
+        else:
+            languages = [ranked[0][0].strip("<|>") for ranked in self._whisper.model.detect_language(encoded)]
+        results = self._whisper.model.generate(
+            encoded,
+            [self._tokenizer_for(language).sot_sequence for language in languages],
+            beam_size=1,
+            return_scores=True,
+            return_no_speech_prob=True,
+            suppress_tokens=self._suppressed,
+        )
+        return [
+            self._lines(result.sequences_ids[0], len(clip) / SAMPLE_RATE)
+            if was_speech(result.no_speech_prob, result.scores[0])
+            else []
+            for clip, result in zip(clips, results, strict=True)
+        ]
+
+    def _tokenizer_for(self, language: str) -> Tokenizer:
+        return Tokenizer(self._whisper.hf_tokenizer, self._whisper.model.is_multilingual, "transcribe", language)
+
+    def _lines(self, tokens: list[int], duration: float) -> list[Line]:
+        """Whisper writes a timestamp, words, a timestamp, and so on; the last timestamp may be missing."""
+        first_timestamp = self._tokenizer.timestamp_begin
+        lines, start, text = [], 0.0, ""
+        for is_time, run in groupby(tokens, lambda token: token >= first_timestamp):
+            if not is_time:
+                text = self._tokenizer.decode(list(run)).strip()
+                continue
+            times = [(token - first_timestamp) * SECONDS_PER_TIMESTAMP for token in run]
+            lines.append(Line(start, min(times[0], duration), text))
+            start, text = times[-1], ""
+        lines.append(Line(start, duration, text))
+        heard = [line for line in lines if line.start < line.end and any(map(str.isalnum, line.text))]
+        return without_loops(heard)
+
+
+def was_speech(no_speech: float, log_probability: float) -> bool:
+    return log_probability > (MIN_LOG_PROBABILITY if no_speech > MAX_NO_SPEECH else HOPELESS_LOG_PROBABILITY)
+
+
+def without_loops(lines: list[Line]) -> list[Line]:
+    """Greedy decoding can get stuck on a phrase. Keep what came before that, and the phrase once."""
+    kept: list[Line] = []
+    for line in lines:
+        words = line.text.split()
+        if is_loop(line.text):
+            while is_loop(" ".join(words)) or (len(words) > 3 and " ".join(words[-3:]) in " ".join(words[:-1])):
+                words.pop()
+        if words and not (kept and kept[-1].text == line.text):
+            kept.append(Line(line.start, line.end, " ".join(words)))
+    return kept
+
+
+def is_loop(text: str) -> bool:
+    data = text.encode()
+    return len(data) > MAX_COMPRESSION * len(zlib.compress(data))

@@ -1,0 +1,1 @@
+"""From files to committed videos: discovery, decoding, shots, speech and sidecars."""

@@ -1,0 +1,116 @@
+"""Opens a media file safely, and reads what its header says."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+
+import av
+from av.container import InputContainer
+from av.stream import Disposition
+from av.subtitles.stream import SubtitleStream
+
+from storyreel import limits
+from storyreel.dates import parse_date
+from storyreel.errors import InputError
+from storyreel.records import Line, Metadata
+
+# Only demuxers that hold their own media. Playlists (hls, concat, dash, imf) would open other files or URLs.
+DEMUXERS = (
+    "mov,matroska,avi,mpegts,mpeg,mxf,gxf,lxf,flv,live_flv,asf,wtv,ogg,nut,dv,rm,ivf,nsv,dhav,gif,yuv4mpegpipe,"
+    "mpegvideo,h264,hevc,m4v,vc1,obu,dnxhd,mp3,wav,w64,flac,aac,ac3,eac3,dts,aiff,caf,au,amr,ape,wv"
+)
+# These state their length in the header. The others' is an estimate, or is read from the end of the file.
+STATES_DURATION = ("mov", "matroska", "mxf", "flv", "asf", "avi")
+TEXT_SUBTITLES = {"subrip", "srt", "ass", "ssa", "mov_text", "webvtt", "text"}
+PLAYLIST = re.compile(rb"#EXTM3U|ffconcat|\[playlist\]|<MPD|<ASX|<smil|<playlist|\[Reference\]|^v=0|^\w+://", re.I)
+MAX_SOUND_TRACKS = 16
+
+
+def open_media(path: str) -> InputContainer:
+    options = {"format_whitelist": DEMUXERS, "protocol_whitelist": "file", "max_pixels": str(limits.PICTURE_PIXELS)}
+    try:
+        return av.open(f"file:{path}", options=options, metadata_errors="replace")
+    except av.FFmpegError as error:
+        with Path(path).open("rb") as file:
+            head = file.read(1024)
+        if not head:
+            raise InputError("the file is empty") from error
+        if PLAYLIST.search(head):
+            raise InputError("it is a playlist or a reference to other files; index those instead") from error
+        if head[4:8] == b"ftyp":
+            raise InputError("the MP4 or QuickTime index is missing or damaged; is it only half copied?") from error
+        raise InputError("it is not a video or sound file in a known format, or its start is damaged") from error
+
+
+def picture_stream(container: InputContainer) -> av.VideoStream | None:
+    """The largest moving picture. Cover art is not one."""
+    still = Disposition.attached_pic | Disposition.timed_thumbnails
+    streams = [stream for stream in container.streams.video if not stream.disposition & still]
+    if streams and not any(stream.codec_context for stream in streams):
+        raise InputError("its picture is in a codec that cannot be decoded")
+    return max((s for s in streams if s.codec_context), key=lambda s: s.width * s.height, default=None)
+
+
+def sound_streams(container: InputContainer) -> list[av.AudioStream]:
+    streams = [stream for stream in container.streams.audio if stream.codec_context]
+    return sorted(streams, key=lambda stream: not stream.disposition & Disposition.default)[:MAX_SOUND_TRACKS]
+
+
+def subtitle_stream(container: InputContainer) -> SubtitleStream | None:
+    """Text that covers all the dialogue, in the spoken language if there is a choice."""
+    spoken = next((stream.language for stream in sound_streams(container)), None)
+    streams = [
+        stream
+        for stream in container.streams.subtitles
+        if stream.codec_context and stream.codec_context.name in TEXT_SUBTITLES
+        if not stream.disposition & Disposition.forced
+    ]
+    return min(streams, key=lambda s: (s.language != spoken, not s.disposition & Disposition.default), default=None)
+
+
+def stated_duration(container: InputContainer) -> float | None:
+    name = container.format.name.partition(",")[0]
+    if name not in STATES_DURATION or not container.duration:
+        return None
+    if name == "avi" and (stream := picture_stream(container)) and stream.time_base:
+        # FFmpeg scales an AVI's duration to the bytes present; the frame count is the header's own.
+        return float(stream.frames * stream.time_base)
+    return container.duration / av.time_base
+
+
+def source_timecode(container: InputContainer) -> str:
+    everywhere = (container.metadata, *(stream.metadata for stream in container.streams))
+    return next((tags["timecode"] for tags in everywhere if "timecode" in tags), "")
+
+
+def container_tags(container: InputContainer) -> Metadata:
+    # Ogg keeps its tags on the stream.
+    sources = container.streams[0].metadata if container.format.name == "ogg" else container.metadata
+    tags = {name.lower().removeprefix("com.apple.quicktime."): value.strip() for name, value in sources.items()}
+
+    def first(*names: str) -> str:
+        return next((tags[name] for name in names if tags.get(name)), "")
+
+    date = ""
+    with suppress(ValueError):
+        date = parse_date(first("date", "date_recorded", "date_released", "creationdate", "creation_time"))
+    chapters = tuple(
+        Line(float(chapter["start"] * base), float(chapter["end"] * base), chapter["metadata"].get("title", ""))
+        for chapter in container.chapters()
+        if (base := chapter["time_base"])
+    )
+    return Metadata(
+        title=first("title"),
+        description=first("description", "synopsis", "comment"),
+        date="" if date in ("1904-01-01", "1970-01-01") else date,  # The zeros of clocks that were never set.
+        tags=split_tags(first("keywords", "genre")),
+        rights=first("copyright"),
+        chapters=chapters,
+        fields={name: tags[name] for name in ("artist", "album", "show") if tags.get(name)},
+    )
+
+
+def split_tags(text: str) -> tuple[str, ...]:
+    """Commas separate tags only where nothing stronger does, so that "Smith, Jo; floods" is two."""
+    parts = re.split(r"[;|\n]" if re.search(r"[;|\n]", text) else ",", text)
+    return tuple(dict.fromkeys(filter(None, map(str.strip, parts))))

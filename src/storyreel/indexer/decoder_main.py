@@ -1,0 +1,35 @@
+"""The decoder process: reads requests from standard input, and writes events to standard output."""
+
+import os
+import pickle
+import sys
+from contextlib import suppress
+from typing import BinaryIO
+
+from storyreel.errors import InputError
+from storyreel.indexer.decoding import decode
+
+
+def serve(requests: BinaryIO, replies: BinaryIO) -> None:
+    def send(message: object) -> None:
+        pickle.dump(message, replies, pickle.HIGHEST_PROTOCOL)
+        replies.flush()
+
+    while True:
+        request = pickle.load(requests)
+        try:
+            send(decode(request, send))
+        except InputError as error:
+            send(error)
+        except OSError as error:
+            send(OSError(error.errno, error.strerror))
+        except Exception as error:  # Whatever a strange file sets off, it costs only that file.
+            send(InputError(f"it could not be decoded ({type(error).__name__}: {error})"))
+
+
+if __name__ == "__main__":
+    # A library that prints must not write into the stream of events.
+    events = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    with suppress(EOFError, BrokenPipeError):
+        serve(sys.stdin.buffer, events)

@@ -1,0 +1,175 @@
+"""The one pass over a file: shots, keyframes, sound and embedded subtitles, streamed out as they are found."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import Any
+
+import av
+from av.container import InputContainer
+
+from storyreel import limits
+from storyreel.clock import format_time
+from storyreel.errors import InputError
+from storyreel.indexer import container as header
+from storyreel.indexer.events import Decoded, DecodeRequest, Event, Picture, Reached, Sound
+from storyreel.indexer.keyframes import CANDIDATE_SECONDS, KeyframePicker
+from storyreel.indexer.shots import Glance, ShotDetector
+from storyreel.indexer.sound import SoundReader
+from storyreel.indexer.stills import FrameReader, Still
+from storyreel.indexer.subtitles import clean_cues, embedded_cue
+from storyreel.indexer.timeline import Timeline
+from storyreel.records import Line, Media
+
+# Frame threads cost up to half as much again in processor time, which only large pictures repay.
+THREADED_PIXELS = 1280 * 720
+MAX_READ_ERRORS = 100
+HALF_COPIED_SHARE, MISSING_END_SECONDS = 0.95, 1.0
+Packet = Any
+
+
+class PictureReader:
+    def __init__(self, stream: av.VideoStream, request: DecodeRequest, emit: Callable[[Event], None]) -> None:
+        self.size = (0, 0)
+        self.end = 0.0
+        self.rate = stream.guessed_rate or stream.average_rate or 25
+        self._frames = FrameReader(float(stream.sample_aspect_ratio or 1))
+        self._detector = ShotDetector()
+        self.picker = KeyframePicker(self._detector, self._send)
+        self._side, self._emit = request.picture_side, emit
+        self._on_screen: tuple[av.VideoFrame, Glance] | None = None
+        self._candidate_due = 0.0
+        check_size(stream.width, stream.height)
+        stream.codec_context.options = {"max_pixels": str(limits.PICTURE_PIXELS)}
+        stream.thread_type = "AUTO"
+        stream.codec_context.thread_count = request.threads if stream.width * stream.height >= THREADED_PIXELS else 1
+
+    def push(self, frame: av.VideoFrame) -> None:
+        time = self.end if frame.time is None else max(frame.time, 0.0)
+        check_duration(time)
+        if self._on_screen:
+            time = max(time, self._on_screen[1].time + 1e-3)
+            # What is on screen when a candidate falls due is one, however long ago it came.
+            if time > self._candidate_due:
+                self._offer(*self._on_screen)
+                self._candidate_due = max(self._candidate_due + CANDIDATE_SECONDS, time)
+        else:
+            self.size = self._frames.display_size(frame)
+        self._on_screen = frame, self._detector.push(time, self._frames.glance(frame))
+        self.end = time + float(frame.duration * frame.time_base if frame.duration and frame.time_base else 1 / self.rate)
+
+    def finish(self, end: float) -> None:
+        if self._on_screen:
+            self._offer(*self._on_screen)
+            self._detector.finish(end)
+            self.picker.finish(end)
+
+    def _offer(self, frame: av.VideoFrame, glance: Glance) -> None:
+        self.picker.offer(glance, self._frames.still(frame))
+
+    def _send(self, still: Still) -> None:
+        self._emit(Picture(still.square(self._side), still.thumbnail()))
+
+
+def decode(request: DecodeRequest, emit: Callable[[Event], None]) -> Decoded:
+    """Raises InputError if nothing in the file can be used."""
+    with header.open_media(request.path) as container:
+        stated = header.stated_duration(container)
+        check_duration(stated or 0)
+        video, tracks = header.picture_stream(container), header.sound_streams(container)
+        subtitles = header.subtitle_stream(container) if request.subtitles else None
+        if not video and not tracks:
+            raise InputError("it holds no picture and no sound")
+        pictures = PictureReader(video, request, emit) if video and request.picture_side else None
+        listening = request.listen and bool(tracks) and not subtitles
+        sound = SoundReader(len(tracks), lambda window: emit(Sound(window)))
+        cues: list[Line] = []
+        # Without a picture, decoding the sound is the only way to tell whether the file is whole.
+        track_numbers = {track.index: number for number, track in enumerate(tracks) if listening or not video}
+        timeline, started = Timeline(container), set[int]()
+
+        for packet in packets(container, timeline, emit):
+            index = packet.stream_index
+            if pictures and video and index == video.index:
+                for frame in frames_of(packet, timeline, started):
+                    pictures.push(frame)
+            elif index in track_numbers:
+                for frame in frames_of(packet, timeline, started):
+                    if listening:
+                        sound.push(track_numbers[index], frame)
+            elif subtitles and index == subtitles.index and packet.pts is not None:
+                end = timeline.now + float((packet.duration or 0) * packet.time_base)
+                with suppress(av.FFmpegError):
+                    cues += [embedded_cue(timeline.now, end, cue.ass) for cue in packet.decode()]
+
+        duration = max(timeline.end, pictures.end if pictures else 0)
+        missing_end = check_whole(duration, stated)
+        if not started or (pictures and video and video.index not in started):
+            raise InputError("none of its frames can be decoded; it is damaged, encrypted or only refers to other files")
+        sound.finish()
+        if pictures:
+            pictures.finish(duration)
+        lines = clean_cues(cues)
+        media = Media(
+            duration,
+            *(pictures.size if pictures else (0, 0)),
+            frame_rate=str(pictures.rate) if pictures else "",
+            timecode=header.source_timecode(container),
+            damage="; ".join(filter(None, (timeline.damage(), missing_end))),
+            speech="embedded" if lines else "recognised" if listening else "skipped" if tracks else "none",
+            lines=lines,
+            tags=header.container_tags(container),
+        )
+        return Decoded(media, *((pictures.picker.shots, pictures.picker.keyframes) if pictures else ([], [])))
+
+
+def packets(container: InputContainer, timeline: Timeline, emit: Callable[[Event], None]) -> Iterator[Packet]:
+    """Every packet that can be read, placed on the timeline. Reading goes on past damage."""
+    length, reported = (container.duration or 0) / av.time_base, 0.0
+    for _ in range(MAX_READ_ERRORS):
+        try:
+            for count, packet in enumerate(container.demux()):
+                timeline.place(packet)
+                check_duration(timeline.now)
+                if timeline.end > reported + 2 or count % 256 == 0:
+                    reported = timeline.end
+                    emit(Reached(min(reported / length, 1) if length > 0 else 0))
+                yield packet
+            return
+        except av.FFmpegError as error:
+            if isinstance(error, OSError):  # A share that drops out is not damage, and is worth another try.
+                raise
+            timeline.mark_damage()
+
+
+def frames_of(packet: Packet, timeline: Timeline, started: set[int]) -> list[Any]:
+    """A recording starts in the middle of a group of pictures as a rule, so errors count from the first good frame."""
+    try:
+        frames = packet.decode()
+        damaged = packet.is_corrupt or any(frame.is_corrupt for frame in frames)
+    except av.FFmpegError:
+        frames, damaged = [], True
+    if damaged and packet.stream_index in started:
+        timeline.mark_damage()
+    if frames:
+        started.add(packet.stream_index)
+    return frames
+
+
+def check_whole(duration: float, stated: float | None) -> str:
+    """Refuses a file that stops well short of its stated length, and describes a small shortfall."""
+    if not stated or stated - duration < min(MISSING_END_SECONDS, max(stated / 4, 0.25)):
+        return ""
+    shortfall = f"it ends at {format_time(duration)}, but its header says {format_time(stated)}"
+    if duration < HALF_COPIED_SHARE * stated:
+        raise InputError(f"{shortfall}; is it only half copied?")
+    return shortfall
+
+
+def check_size(width: int, height: int) -> None:
+    if width * height > limits.PICTURE_PIXELS:
+        raise InputError(f"its picture of {width}×{height} is over the limit of {limits.PICTURE_PIXELS:,} pixels")
+
+
+def check_duration(seconds: float) -> None:
+    if seconds > limits.DURATION_SECONDS:
+        raise InputError(f"it is longer than the limit of {limits.DURATION_SECONDS // 3600} hours")

@@ -1,0 +1,46 @@
+"""What the indexer asks of a decoder, and what it hears back."""
+
+from dataclasses import dataclass
+
+from storyreel.records import Floats, Keyframe, Media, Pixels, Shot
+
+
+@dataclass(frozen=True)
+class DecodeRequest:
+    """A `picture_side` of 0 leaves the picture alone. `listen` gives way to embedded `subtitles`."""
+
+    path: str
+    picture_side: int
+    listen: bool
+    subtitles: bool = True
+    threads: int = 1
+
+
+@dataclass(frozen=True)
+class Picture:
+    """The next keyframe."""
+
+    pixels: Pixels
+    thumbnail: bytes
+
+
+@dataclass(frozen=True)
+class Sound:
+    """The next window, (tracks, samples)."""
+
+    samples: Floats
+
+
+@dataclass(frozen=True)
+class Reached:
+    share: float
+
+
+@dataclass(frozen=True)
+class Decoded:
+    media: Media
+    shots: list[Shot]
+    keyframes: list[Keyframe]
+
+
+Event = Picture | Sound | Reached

@@ -1,0 +1,150 @@
+"""One indexing run: compares the folders with the archive, and does only what the difference calls for."""
+
+import os
+import threading
+from collections.abc import Callable
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+
+from storyreel.encoders.models import Models
+from storyreel.indexer.discovery import Found, Scan
+from storyreel.paths import is_within
+from storyreel.records import FileReport, IndexReport, Metadata, Progress
+from storyreel.settings import Settings
+from storyreel.store.folder import ArchiveFolder
+from storyreel.store.reader import FileState, reading
+from storyreel.store.writer import Writer
+
+OnProgress = Callable[[Progress], None]
+# While some files wait for their last batch, others keep the decoders busy.
+FILES_PER_WORKER = 3
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: ArchiveFolder
+    models: Models
+    settings: Settings
+    speech: bool = True
+    retry: bool = False
+    on_progress: OnProgress | None = None
+
+    def index(self, roots: list[str], scan: Scan, catalog: Path | None) -> IndexReport:
+        with reading(self.folder) as reader:
+            states = reader.file_states(roots)
+        entries, notices = self._apply_catalog(catalog, scan) if catalog else ({}, [])
+        reports, work = self._account_for_missing(roots, scan, states), {}
+        for path, found in scan.files.items():
+            state = states.get(path)
+            if state and self._is_current(state, found):
+                reports[path] = FileReport(path, state.status, state.cause, "updated" if path in entries else "unchanged")
+            else:
+                work[path] = found
+        if work:
+            reports |= self._ingest(work, entries)
+        with reading(self.folder) as reader:
+            # A file that has moved is reported at its new place only.
+            gone = [path for path in states.keys() - scan.files.keys() if work and not reader.file(path)]
+            any_stale = reader.value("SELECT 1 FROM videos WHERE stale UNION SELECT 1 FROM derived WHERE token = 'to delete'")
+        if any_stale:
+            from storyreel.indexer.ingest import settle_stale_videos
+
+            settle_stale_videos(self.folder, self.models)
+        for path in gone:
+            reports.pop(path, None)
+        return IndexReport([reports[path] for path in sorted(reports)], notices)
+
+    def _is_current(self, state: FileState, found: Found) -> bool:
+        if state.stamp != found.stamp or state.status == "offline" or (self.retry and state.status != "done"):
+            return False
+        return state.status == "failed" or (state.sidecar_stamp == found.sidecar_stamp and not (self.speech and state.unheard))
+
+    def _apply_catalog(self, catalog: Path, scan: Scan) -> tuple[dict[str, Metadata], list[str]]:
+        """Saves the entries of known files. Returns those that are new or changed, and notices."""
+        from storyreel.indexer.catalog import match_rows, read_catalog
+
+        rows = read_catalog(catalog)
+        with reading(self.folder) as reader:
+            known = reader.file_states().keys()
+            # A file that has just moved is still known at its old path, which must not make its row ambiguous.
+            names = {os.path.basename(path) for path in scan.files.keys() - known}
+            left = {path for path in known if os.path.basename(path) in names and not os.path.lexists(path)}
+            entries, notices = match_rows(catalog, rows, (known - left) | scan.files.keys())
+            files = {path: reader.file(path) for path in entries}
+        changed = {path: entry for path, entry in entries.items() if not (file := files[path]) or file.catalog != entry}
+        if updates := [replace(file, catalog=changed[path]) for path in changed if (file := files[path])]:
+            Writer(self.folder).put_files(updates, redescribe=True)
+        return changed, notices
+
+    def _account_for_missing(self, roots: list[str], scan: Scan, states: dict[str, FileState]) -> dict[str, FileReport]:
+        """Known files that were not found go offline. Nothing is deleted but the record of a failure."""
+        reports = {path: FileReport(path, "failed", cause) for path, cause in scan.faults.items()}
+        causes, failures = {}, []
+        with reading(self.folder) as reader:
+            for path in states.keys() - scan.files.keys():
+                fault = next((each for each in scan.faults if is_within(path, each)), None)
+                if fault is None and os.path.exists(path):
+                    continue  # It was indexed by name, and a scan passes over it.
+                if states[path].status == "failed" and not getattr(reader.file(path), "video_id", None):
+                    failures.append(path)
+                    continue
+                causes[path] = scan.faults[fault] if fault else "it is no longer at this path"
+                if fault in roots and not os.path.exists(fault):  # An unmounted drive is not a mistyped name.
+                    reports.pop(fault, None)
+        writer = Writer(self.folder)
+        if failures:
+            writer.forget_files(failures)
+        if news := {path: cause for path, cause in causes.items() if states[path][:2] != ("offline", cause)}:
+            writer.mark_offline(news)
+        return reports | {path: FileReport(path, "offline", cause) for path, cause in causes.items()}
+
+    def _ingest(self, work: dict[str, Found], entries: dict[str, Metadata]) -> dict[str, FileReport]:
+        from storyreel.indexer.analysis import Analyser
+        from storyreel.indexer.ingest import Ingester
+
+        analyser = Analyser(self.models, self.settings)
+        ingester = Ingester(self.folder, self.models, analyser, speech=self.speech)
+        meter = Meter({path: int(found.stamp.partition(":")[0]) for path, found in work.items()}, self.on_progress)
+
+        def ingest(path: str) -> tuple[str, FileReport]:
+            def on_share(share: float) -> None:
+                meter.advance(path, share)
+
+            report = ingester.ingest(path, work[path], entries.get(path), retry=self.retry, on_share=on_share)
+            meter.advance(path, 1, finished=True)
+            return path, report
+
+        reports: dict[str, FileReport] = {}
+        at_once, waiting, running = FILES_PER_WORKER * self.settings.workers, iter(work), set[Future[tuple[str, FileReport]]]()
+        pool = ThreadPoolExecutor(at_once)
+        try:
+            while running := running | {pool.submit(ingest, path) for path in islice(waiting, at_once - len(running))}:
+                finished, running = wait(running, return_when=FIRST_COMPLETED)
+                reports.update(future.result() for future in finished)
+        finally:
+            ingester.stopped = True
+            analyser.stop()
+            pool.shutdown()
+            analyser.close()
+        return reports
+
+
+class Meter:
+    """Adds up how far each file is."""
+
+    def __init__(self, sizes: dict[str, int], report: OnProgress | None) -> None:
+        self._sizes, self._report = sizes, report or (lambda _: None)
+        self._shares: dict[str, float] = {}
+        self._progress = Progress(0, sum(sizes.values()), 0, len(sizes))
+        self._lock = threading.Lock()
+        self._report(self._progress)
+
+    def advance(self, path: str, share: float, *, finished: bool = False) -> None:
+        with self._lock:
+            gain = max(share - self._shares.get(path, 0), 0)
+            self._shares[path] = self._shares.get(path, 0) + gain
+            before = self._progress
+            self._progress = replace(before, done_bytes=before.done_bytes + gain * self._sizes[path], done_files=before.done_files + finished)
+            self._report(self._progress)

@@ -1,0 +1,185 @@
+"""Finds cuts, dissolves and fades in a stream of tiny frames, with a short delay and constant memory."""
+
+from collections import deque
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from storyreel.records import Pixels
+
+GLANCE_WIDTH, GLANCE_HEIGHT = 48, 32
+
+# Differences are mean absolute differences of RGB values, from 0 to 255.
+CUT_DIFFERENCE = 9.0
+CUT_OVER_MOTION = 2.5
+NEIGHBOURS = 3
+SAME_LAYOUT, RELATED_LAYOUT, UNRELATED_LAYOUT = 0.9, 0.5, 0.25
+COLOUR_SHIFT = 24.0
+FLASH_SECONDS = 0.25
+MIN_SHOT_SECONDS = 0.45
+
+DISSOLVE_STEP_SECONDS = 0.125
+DISSOLVE_REACHES = (2, 4, 8)
+DISSOLVE_DIFFERENCE = 18.0
+DISSOLVE_RESIDUE = 0.3
+DISSOLVE_CLEARANCE_SECONDS = 1.25
+
+BLANK_CONTRAST = 3.0
+DELAY_SECONDS = 2.5
+
+
+@dataclass(eq=False)
+class Glance:
+    """A frame at a size that shows its layout and colours and little else."""
+
+    time: float
+    pixels: NDArray[np.int16]
+    change: float = 0.0
+    flash: bool = False
+
+    def difference(self, other: "Glance") -> float:
+        return int(np.abs(self.pixels - other.pixels).sum()) / self.pixels.size
+
+    @cached_property
+    def pattern(self) -> NDArray[np.float32]:
+        grey = self.pixels.reshape(-1, 3) @ np.full(3, 1 / 3, np.float32)
+        return grey - grey.mean()
+
+    @cached_property
+    def contrast(self) -> float:
+        return float(np.sqrt(self.pattern @ self.pattern / self.pattern.size))
+
+    @cached_property
+    def colour(self) -> NDArray[np.float64]:
+        return self.pixels.reshape(-1, 3).mean(axis=0)
+
+    @cached_property
+    def blank(self) -> bool:
+        """Black, white or grey all over."""
+        return self.contrast < BLANK_CONTRAST and float(np.ptp(self.colour)) < COLOUR_SHIFT
+
+    def layout_match(self, other: "Glance") -> float:
+        """Near 1 when the same things are in the same places, however the light has changed."""
+        return float(self.pattern @ other.pattern) / self.pattern.size / max(self.contrast * other.contrast, 1.0)
+
+
+class ShotDetector:
+    """Call `push` once a frame and `finish` at the end. Every boundary before `settled` is in `boundaries`."""
+
+    def __init__(self) -> None:
+        self.boundaries: deque[float] = deque()
+        self.settled = 0.0
+        self._recent: deque[Glance] = deque()
+        self._judged = 0
+        self._samples: deque[Glance] = deque(maxlen=2 * max(DISSOLVE_REACHES) + 1)
+        self._found: list[tuple[float, float]] = []  # (time, size of the cut), with 0 for a gradual change
+        self._dissolve: list[tuple[float, float]] = []
+        self._last_boundary = 0.0
+        self._seen_picture = False
+        self._blank_since: float | None = None
+
+    def push(self, time: float, rgb: Pixels) -> Glance:
+        glance = Glance(time, rgb.astype(np.int16))
+        if self._recent:
+            glance.change = glance.difference(self._recent[-1])
+        self._recent.append(glance)
+        while len(self._recent) - self._judged > NEIGHBOURS and time - self._recent[self._judged].time > FLASH_SECONDS:
+            self._judge_next()
+        return glance
+
+    def finish(self, end: float) -> None:
+        while self._judged < len(self._recent):
+            self._judge_next()
+        self._close_dissolve()
+        self._found = [found for found in self._found if found[0] < end - MIN_SHOT_SECONDS / 2]
+        self._settle(float("inf"))
+
+    def _judge_next(self) -> None:
+        glance = self._recent[self._judged]
+        if self._judged and glance.change >= CUT_DIFFERENCE and self._is_cut(self._judged):
+            self._found.append((glance.time, glance.change))
+        if not glance.flash and (not self._samples or glance.time - self._samples[-1].time >= DISSOLVE_STEP_SECONDS):
+            self._samples.append(glance)
+            self._watch_for_fade(glance)
+            self._watch_for_dissolve()
+            self._settle(glance.time - DELAY_SECONDS)
+        if self._judged < NEIGHBOURS:
+            self._judged += 1
+        else:
+            self._recent.popleft()
+
+    def _is_cut(self, at: int) -> bool:
+        frames = list(self._recent)
+        before, glance = frames[at - 1], frames[at]
+        if before.flash or glance.flash or not stands_out(frames, at):
+            return False
+        for later in range(at + 1, len(frames)):
+            soon = frames[later].time - glance.time <= FLASH_SECONDS
+            if soon and frames[later].difference(before) < glance.change / CUT_OVER_MOTION:
+                for lit in frames[at:later]:
+                    lit.flash = True
+                return False
+        # A change of light keeps the layout and the hue; a small jump within a scene keeps most of the layout.
+        alike = SAME_LAYOUT if glance.change >= 2 * CUT_DIFFERENCE else RELATED_LAYOUT
+        return glance.layout_match(before) < alike or float(np.ptp(glance.colour - before.colour)) > 2 * COLOUR_SHIFT
+
+    def _watch_for_fade(self, glance: Glance) -> None:
+        """Pictures on both sides of a blank stretch are two shots, however gently they came and went."""
+        if glance.blank:
+            self._blank_since = glance.time if self._blank_since is None else self._blank_since
+        elif glance.contrast > 2 * BLANK_CONTRAST:
+            if self._seen_picture and self._blank_since is not None:
+                self._found.append((glance.time - DISSOLVE_STEP_SECONDS, 0.0))
+            self._seen_picture, self._blank_since = True, None
+
+    def _watch_for_dissolve(self) -> None:
+        """In a dissolve the middle frame is the average of two pictures that have little in common."""
+        samples, middle = self._samples, len(self._samples) - 1 - max(DISSOLVE_REACHES)
+        residues = []
+        for reach in DISSOLVE_REACHES:
+            if middle < reach or samples[middle + reach].time - samples[middle - reach].time > 2 * DELAY_SECONDS:
+                break
+            first, last = samples[middle - reach], samples[middle + reach]
+            difference = first.difference(last)
+            if difference < DISSOLVE_DIFFERENCE or first.blank or last.blank or first.layout_match(last) > RELATED_LAYOUT:
+                continue
+            residue = np.abs(2 * samples[middle].pixels - first.pixels - last.pixels).mean() / 2
+            residues.append(float(residue) / difference)
+        if residues and min(residues) < DISSOLVE_RESIDUE:
+            self._dissolve.append((min(residues), samples[middle].time))
+        if self._dissolve and samples[middle].time - self._dissolve[0][1] > 1.0:
+            self._close_dissolve()
+
+    def _close_dissolve(self) -> None:
+        if self._dissolve:
+            self._found.append((min(self._dissolve)[1], 0.0))
+            self._dissolve = []
+
+    def _settle(self, until: float) -> None:
+        """Of changes too close together the largest is kept, and a gradual one needs more room than a cut."""
+        self._found.sort()
+        while self._found and self._found[0][0] < until:
+            time, size = self._found.pop(0)
+            room = MIN_SHOT_SECONDS if size else DISSOLVE_CLEARANCE_SECONDS
+            outdone = any(other > size and later - time < room for later, other in self._found)
+            if time - self._last_boundary >= room and not outdone:
+                self.boundaries.append(time)
+                self._last_boundary = time
+        self.settled = until
+
+
+def stands_out(frames: list[Glance], at: int) -> bool:
+    """Whether the change at a frame is more than the motion around it explains."""
+    glance = frames[at]
+    earlier = [other.change for other in frames[max(at - NEIGHBOURS, 0) : at]]
+    later = [other.change for other in frames[at + 1 : at + 1 + NEIGHBOURS]]
+    changes = sorted(earlier + later)
+    # The second largest passes over one other cut nearby, yet sees motion in footage that repeats its frames.
+    if glance.change >= CUT_OVER_MOTION * changes[max(len(changes) - 2, 0)]:
+        return True
+    # A cut between a calm shot and a hectic one stands out on one side only.
+    calm = min(max(earlier), max(later, default=changes[-1]))
+    one_sided = glance.change >= 2 * CUT_OVER_MOTION * calm and glance.change > changes[-1]
+    return one_sided and glance.layout_match(frames[at - 1]) < UNRELATED_LAYOUT

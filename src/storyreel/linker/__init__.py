@@ -1,0 +1,1 @@
+"""Cross-modal links from a moment to other videos."""

@@ -1,0 +1,1 @@
+"""Retrieval and fusion: from a query to ranked moments."""

@@ -1,0 +1,52 @@
+"""Settings: arguments first, then STORYREEL_* variables, then the archive's own settings file."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from platformdirs import user_cache_path
+from pydantic import Field, ValidationError
+from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
+
+from storyreel.errors import UsageError
+
+SETTINGS_FILE = "settings.toml"
+DEFAULT_ARCHIVE = "archive.storyreel"
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Settings(BaseSettings):
+    """A model is a name on huggingface.co or a local folder."""
+
+    model_config = SettingsConfigDict(env_prefix="STORYREEL_", env_ignore_empty=True, extra="forbid", frozen=True)
+
+    picture_model: str = "google/siglip2-base-patch16-224"
+    sentence_model: str = "sentence-transformers/all-MiniLM-L6-v2"
+    speech_model: str = "openai/whisper-base"
+    language: str = ""
+    exact_pictures: bool = False
+    workers: int = Field(default_factory=usable_cores, ge=1, le=1024)
+    decoder_timeout: float = Field(default=120, gt=0)
+    cache_dir: Path = user_cache_path("storyreel")
+
+
+def load_settings(archive: Path, overrides: dict[str, Any]) -> Settings:
+    file = archive / SETTINGS_FILE
+    try:
+        saved = tomllib.loads(file.read_text(encoding="utf-8-sig")) if file.is_file() else {}
+    except ValueError as error:
+        raise UsageError(f"{file}: not a TOML file in UTF-8: {error}") from error
+    given = {name: value for name, value in overrides.items() if value is not None}
+    from_environment = EnvSettingsSource(Settings)()
+    try:
+        return Settings(**saved | from_environment | given)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        name = str(fault["loc"][0])
+        origin = "" if name in given else f"STORYREEL_{name.upper()}: " if name in from_environment else f"{file}: "
+        cause = "there is no such setting" if fault["type"] == "extra_forbidden" else fault["msg"]
+        raise UsageError(f"{origin}setting {name}: {cause}") from error

@@ -1,0 +1,1 @@
+"""The archive folder, and the indexes derived from it."""

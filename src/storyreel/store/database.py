@@ -1,0 +1,101 @@
+"""The archive's SQLite file: its format version, its connections and its transactions."""
+
+import os
+import queue
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from importlib.resources import files
+from pathlib import Path
+
+from storyreel.errors import ArchiveError
+
+DATABASE = "archive.sqlite"
+FORMAT_VERSION = 1
+APPLICATION_ID = 0x5354524C
+
+
+def create_database(folder: Path, about: dict[str, str]) -> None:
+    """The file appears whole or not at all."""
+    draft = folder / f"{DATABASE}.draft"
+    for leftover in folder.glob(f"{draft.name}*"):
+        leftover.unlink()
+    with explained(folder), closing(sqlite3.connect(draft, isolation_level=None)) as connection:
+        connection.executescript(f"BEGIN; {(files('storyreel.store') / 'schema.sql').read_text()}")
+        connection.executemany("INSERT INTO about VALUES (?, ?)", about.items())
+        connection.executescript(
+            f"PRAGMA user_version = {FORMAT_VERSION}; PRAGMA application_id = {APPLICATION_ID}; PRAGMA journal_mode = WAL"
+        )
+    draft.rename(folder / DATABASE)
+
+
+@contextmanager
+def explained(folder: Path) -> Iterator[None]:
+    """Turns SQLite's failures into errors that say what to do."""
+    try:
+        yield
+    except sqlite3.DatabaseError as error:
+        name = getattr(error, "sqlite_errorname", "")
+        if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+            raise ArchiveError(f"{folder / DATABASE} is damaged ({error}); restore it from a backup, or index anew") from error
+        if name.startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_BUSY")):
+            raise ArchiveError(f"{folder}: {error}. Check its disk for space and access; nothing committed is lost") from error
+        raise
+
+
+class Database:
+    """Safe to use from many threads. A reader sees one committed state, however long it reads."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._idle: queue.LifoQueue[sqlite3.Connection] = queue.LifoQueue()
+        self._writing = threading.Lock()
+        with self.connection() as connection:
+            application, version = connection.execute("SELECT * FROM pragma_application_id, pragma_user_version").fetchone()
+        if application != APPLICATION_ID:
+            raise ArchiveError(f"{folder / DATABASE} is not a storyreel database")
+        if version > FORMAT_VERSION:
+            raise ArchiveError(
+                f"{folder} has format version {version}, and this storyreel reads up to {FORMAT_VERSION}; upgrade storyreel"
+            )
+
+    @contextmanager
+    def read(self) -> Iterator[sqlite3.Connection]:
+        with self.connection() as connection:
+            connection.execute("BEGIN")
+            yield connection
+
+    @contextmanager
+    def write(self) -> Iterator[sqlite3.Connection]:
+        with self._writing, self.connection() as connection:
+            connection.execute("BEGIN IMMEDIATE")
+            yield connection
+            connection.execute("UPDATE about SET value = value + 1 WHERE name = 'generation'")
+            connection.commit()
+
+    @contextmanager
+    def connection(self) -> Iterator[sqlite3.Connection]:
+        with explained(self._folder):
+            try:
+                connection = self._idle.get_nowait()
+            except queue.Empty:
+                connection = self._connect()
+            try:
+                yield connection
+            finally:
+                connection.rollback()
+                self._idle.put(connection)
+
+    def close(self) -> None:
+        while not self._idle.empty():
+            self._idle.get().close()
+
+    def _connect(self) -> sqlite3.Connection:
+        file = self._folder / DATABASE
+        # Reading in WAL mode makes files beside the database, which a read-only folder does not allow.
+        sealed = not os.access(self._folder, os.W_OK) and not file.with_name(f"{DATABASE}-wal").exists()
+        uri = f"{file.as_uri()}?{'immutable=1' if sealed else 'mode=rw'}"
+        connection = sqlite3.connect(uri, uri=True, timeout=60, isolation_level=None, check_same_thread=False)
+        connection.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA synchronous = FULL")
+        return connection

@@ -1,0 +1,87 @@
+"""The archive folder: making it, opening it, and the lock that lets in one writer."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from storyreel.errors import ArchiveError
+from storyreel.settings import SETTINGS_FILE
+from storyreel.store.database import DATABASE, Database, create_database
+
+LOCK = "writer.lock"
+
+
+def is_archive(path: Path) -> bool:
+    return (path / DATABASE).is_file()
+
+
+def check_can_create(path: Path) -> None:
+    """Nothing is written among the user's own files."""
+    if path.exists() and not path.is_dir():
+        raise ArchiveError(f"{path} is a file, and an archive is a folder")
+    if path.exists() and any(not each.name.startswith((DATABASE, LOCK, SETTINGS_FILE, ".", "lost+found")) for each in path.iterdir()):
+        raise ArchiveError(f"{path} holds other files and no {DATABASE}; give a new or empty folder for the archive")
+
+
+@contextmanager
+def writer_lock(path: Path) -> Iterator[None]:
+    """The system releases the lock when its process ends, however it ends."""
+    from filelock import FileLock, Timeout
+
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+        with FileLock(path / LOCK, blocking=False):
+            yield
+    except Timeout as error:
+        raise ArchiveError(f"{path} is being written by another storyreel; searching works meanwhile, writing must wait") from error
+    except OSError as error:
+        raise ArchiveError(f"cannot write {error.filename or path}: {error.strerror}. Nothing committed is lost") from error
+
+
+def create_archive(path: Path, about: dict[str, str], settings: dict[str, str]) -> None:
+    """Call with the writer's lock. `settings` are saved in the settings file, beside any that the user put there."""
+    import tomlkit
+
+    file, draft = path / SETTINGS_FILE, path / f"{SETTINGS_FILE}.draft"
+    saved = tomlkit.parse(file.read_text(encoding="utf-8-sig") if file.exists() else "")
+    saved.update(settings)
+    draft.write_text(tomlkit.dumps(saved), encoding="utf-8")
+    draft.replace(file)
+    create_database(path, about)
+
+
+class ArchiveFolder:
+    """An open archive. `about` records the models and the preprocessing that made its vectors."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.database = Database(path)
+        with self.database.read() as connection:
+            self.about: dict[str, str] = dict(connection.execute("SELECT * FROM about WHERE name != 'generation'"))
+        # What queries load once for each state of the archive, by name: (generation, value).
+        self.loaded: dict[str, tuple[Any, Any]] = {}
+        self.loading = threading.Lock()
+
+    def thumbnails(self, video_id: str) -> Path:
+        return self.path / "thumbnails" / video_id[:2] / video_id
+
+    def thumbnail(self, video_id: str, keyframe: int) -> Path:
+        return self.path / f"thumbnails/{video_id[:2]}/{video_id}/{keyframe}.jpg"
+
+    def missing_thumbnails(self, video_id: str, keyframes: int) -> int:
+        """How many are gone, empty or cut short."""
+        return sum(not is_whole_jpeg(self.thumbnail(video_id, number)) for number in range(keyframes))
+
+    def close(self) -> None:
+        self.database.close()
+        self.loaded.clear()
+
+
+def is_whole_jpeg(file: Path) -> bool:
+    try:
+        data = file.read_bytes()
+    except OSError:
+        return False
+    return data.startswith(b"\xff\xd8") and data.endswith(b"\xff\xd9")

@@ -1,0 +1,43 @@
+"""Dresses a span of a video as the moment that users get: path, title, thumbnail and words."""
+
+import os
+from pathlib import Path
+
+from storyreel.filters import Filters
+from storyreel.paths import is_within
+from storyreel.records import Line, Moment, Span
+from storyreel.store.reader import Reader
+from storyreel.words import printable
+
+
+def moment_of(reader: Reader, span: Span, filters: Filters) -> Moment:
+    query = """SELECT id, title, path FROM videos JOIN files ON video = number WHERE number = ?
+               ORDER BY status IN ('offline', 'failed'), path"""
+    copies = reader.connection.execute(query, (span.video,)).fetchall()
+    paths = [os.fsdecode(path) for _, _, path in copies]
+    path = Path(next((path for path in paths if any(is_within(path, folder) for folder in filters.folders)), paths[0]))
+    video_id, title, _ = copies[0]
+
+    query = "SELECT number, time FROM keyframes WHERE video = ? AND start <= ? ORDER BY start DESC LIMIT 1"
+    keyframe, time = reader.connection.execute(query, (span.video, span.time)).fetchone() or (None, -1)
+    if keyframe is None:  # The video may open on black.
+        keyframe = reader.value("SELECT min(number) FROM keyframes WHERE video = ?", span.video)
+    lines = reader.parts_during(Line, span.video, span.start, span.end).values()
+    return Moment(
+        path=path,
+        start=round(span.start, 6),
+        end=round(span.end, 6),
+        time=round(time if span.start <= time < span.end else span.time, 6),
+        score=round(span.score, 4),
+        thumbnail=None if keyframe is None else reader.folder.thumbnail(video_id, keyframe),
+        words=" ".join(line.text for line in lines if is_mostly_shared(line, span)),
+        why=span.why,
+        weak=span.weak,
+        title=title or printable(path.name),
+        video_id=video_id,
+    )
+
+
+def is_mostly_shared(line: Line, span: Span) -> bool:
+    shared = min(line.end, span.end) - max(line.start, span.start)
+    return shared >= min(line.end - line.start, span.end - span.start) / 3

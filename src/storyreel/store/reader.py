@@ -1,0 +1,118 @@
+"""Everything that is read from an archive, all from one committed state."""
+
+import json
+import os
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from storyreel.records import FileRecord, Floats, Footage, Keyframe, Line, Media, Metadata, Passage, Segment, Shot, Sidecars, Status
+from storyreel.store.folder import ArchiveFolder
+from storyreel.store.keywords import KeywordIndex
+from storyreel.store.scope import UNDER, under
+
+if TYPE_CHECKING:
+    from storyreel.store.vector_index import Kind, VectorIndex
+
+Part = TypeVar("Part", Shot, Keyframe, Line, Passage, Segment)
+Loaded = TypeVar("Loaded")
+Key = tuple[int, int]
+"""A video's number, and the number of a part within it."""
+
+TABLES: dict[type, str] = {Shot: "shots", Keyframe: "keyframes", Line: "lines", Passage: "passages", Segment: "segments"}
+
+
+class FileState(NamedTuple):
+    status: Status
+    cause: str
+    stamp: str
+    sidecar_stamp: str
+    unheard: bool
+
+
+@contextmanager
+def reading(folder: ArchiveFolder) -> Iterator["Reader"]:
+    with folder.database.read() as connection:
+        yield Reader(folder, connection)
+
+
+class Reader:
+    """Within an archive a video goes by its number. Its id, which comes from its content, is for the outside."""
+
+    def __init__(self, folder: ArchiveFolder, connection: sqlite3.Connection) -> None:
+        self.folder, self.connection = folder, connection
+        self.keywords = KeywordIndex(connection)
+        self.generation: int = self.value("SELECT value FROM about WHERE name = 'generation'")
+
+    def value(self, query: str, *parameters: object) -> Any:
+        return (self.connection.execute(query, parameters).fetchone() or (None,))[0]
+
+    def file_states(self, roots: Iterable[str] | None = None) -> dict[str, FileState]:
+        query = "SELECT path, status, cause, stamp, sidecar_stamp, unheard FROM files LEFT JOIN videos ON number = video"
+        searches = [(query, ())] if roots is None else [(f"{query} WHERE {UNDER}", under(root)) for root in roots]
+        return {os.fsdecode(row[0]): FileState._make(row[1:]) for each in searches for row in self.connection.execute(*each)}
+
+    def file(self, path: str) -> FileRecord | None:
+        return next(iter(self._files("path = ?", os.fsencode(path))), None)
+
+    def files_of(self, video_id: str) -> list[FileRecord]:
+        return self._files("id = ?", video_id)
+
+    def number(self, video_id: str) -> int | None:
+        return self.value("SELECT number FROM videos WHERE id = ?", video_id)
+
+    def media(self, video: int) -> Media:
+        return Media.from_json(json.loads(self.value("SELECT media FROM documents WHERE video = ?", video)))
+
+    def metadata(self, video: int) -> Metadata:
+        return Metadata.from_json(json.loads(self.value("SELECT metadata FROM documents WHERE video = ?", video)))
+
+    def footage(self, video: int) -> Footage:
+        """Without the thumbnails."""
+        vectors = self.block(video, "keyframes", int(self.folder.about["picture_width"]))
+        return Footage(self.parts(Shot, video), self.parts(Keyframe, video), vectors, [])
+
+    def block(self, video: int, kind: "Kind", width: int) -> Floats:
+        data = self.value("SELECT data FROM blocks WHERE video = ? AND kind = ?", video, kind)
+        return np.frombuffer(data or b"", "<f2").reshape(-1, width)
+
+    def parts(self, part: type[Part], video: int, first: int = 0, last: int = 2**62) -> list[Part]:
+        query = f"SELECT * FROM {TABLES[part]} WHERE video = ? AND number BETWEEN ? AND ? ORDER BY number"
+        return [part(*row[2:]) for row in self.connection.execute(query, (video, first, last))]
+
+    def parts_during(self, part: type[Part], video: int, start: float, end: float) -> dict[int, Part]:
+        """By number, those that overlap the span."""
+        query = f'SELECT * FROM {TABLES[part]} WHERE video = ? AND "end" > ? AND start < ? ORDER BY number'
+        return {row[1]: part(*row[2:]) for row in self.connection.execute(query, (video, start, end))}
+
+    def parts_at(self, part: type[Part], keys: Iterable[Key]) -> dict[Key, Part]:
+        query = f"""SELECT part.* FROM json_each(?) AS key CROSS JOIN {TABLES[part]} AS part
+                    ON video = key.value >> 32 AND number = key.value & 0xFFFFFFFF"""
+        rows = self.connection.execute(query, (json.dumps([video << 32 | number for video, number in keys]),))
+        return {row[:2]: part(*row[2:]) for row in rows}
+
+    def vectors(self, kind: "Kind") -> "VectorIndex":
+        from storyreel.store.vector_index import VectorIndex
+
+        return self.cached(kind, self.generation, lambda earlier: VectorIndex(self.connection, self.folder.path, kind, earlier))
+
+    def cached(self, name: str, version: object, load: Callable[[Any], Loaded]) -> Loaded:
+        """What `load` makes of the value held for another version, or of None. Queries share the result."""
+        with self.folder.loading:
+            held_version, value = self.folder.loaded.get(name, (None, None))
+            if held_version != version:
+                value = load(value)
+                self.folder.loaded[name] = version, value
+            return value
+
+    def _files(self, test: str, parameter: object) -> list[FileRecord]:
+        query = f"""SELECT path, id, status, cause, stamp, sidecar_stamp, device, sidecars, catalog
+                    FROM files JOIN file_documents USING (path) LEFT JOIN videos ON number = video
+                    WHERE {test} ORDER BY path"""
+        return [
+            FileRecord(os.fsdecode(path), *plain, Sidecars.from_json(json.loads(sidecars)), Metadata.from_json(json.loads(catalog)))  # type: ignore[call-arg]
+            for path, *plain, sidecars, catalog in self.connection.execute(query, (parameter,))
+        ]

@@ -1,0 +1,57 @@
+"""Turns filters into the videos that pass them."""
+
+import json
+import os
+import sqlite3
+
+import numpy as np
+
+from storyreel.errors import UsageError
+from storyreel.filters import Filters
+from storyreel.records import Integers, Metadata
+from storyreel.words import field_name, fold
+
+STANDARD_FIELDS = ("id", "title", "description", "date", "rights", "tags")
+UNDER = "(path = ? OR (path > ? AND path < ?))"
+
+
+def under(root: str) -> tuple[bytes, bytes, bytes]:
+    """The parameters of `UNDER`: the path itself, and the range of paths below it."""
+    stem = os.fsencode(root.rstrip(os.sep))
+    return os.fsencode(root), stem + os.sep.encode(), stem + bytes([ord(os.sep) + 1])
+
+
+def facets_of(metadata: Metadata) -> set[tuple[str, str]]:
+    """A field such as "Smith; Jones" passes a filter for the whole of it, or for either name."""
+    pairs = [(name, getattr(metadata, name)) for name in STANDARD_FIELDS if name != "tags"]
+    pairs += [("tags", tag) for tag in metadata.tags]
+    pairs += [(field_name(name), part) for name, value in metadata.fields.items() for part in (value, *value.split(";"))]
+    return {(name, fold(value)) for name, value in pairs if value.strip()}
+
+
+def passing_videos(connection: sqlite3.Connection, filters: Filters) -> Integers | None:
+    """Their numbers, or None where there is no filter."""
+    if filters == Filters():
+        return None
+    folders = " OR ".join([UNDER] * len(filters.folders)) or "1"
+    tests = [f"number IN (SELECT video FROM files WHERE {folders})"]
+    values: list[object] = [bound for folder in filters.folders for bound in under(folder)]
+    # Partial dates compare over the length that both have: 1969 overlaps a range that starts in 1969-07.
+    if filters.date_from:
+        tests.append("date != '' AND date >= substr(?, 1, length(date))")
+        values.append(filters.date_from)
+    if filters.date_to:
+        tests.append("date != '' AND substr(date, 1, ?) <= ?")
+        values += [len(filters.date_to), filters.date_to]
+    for test, seconds in (("duration >= ?", filters.min_duration), ("duration <= ?", filters.max_duration)):
+        if seconds is not None:
+            tests.append(test)
+            values.append(seconds)
+    for name, wanted in filters.facets:
+        if name not in STANDARD_FIELDS and not connection.execute("SELECT 1 FROM facets WHERE name = ?", (name,)).fetchone():
+            names = sorted({*STANDARD_FIELDS, *(row[0] for row in connection.execute("SELECT DISTINCT name FROM facets"))})
+            raise UsageError(f"no video has a field {name!r}; the fields are {', '.join(names)}")
+        tests.append("number IN (SELECT video FROM facets WHERE name = ? AND value IN (SELECT value FROM json_each(?)))")
+        values += [name, json.dumps(wanted)]
+    rows = connection.execute(f"SELECT number FROM videos WHERE {' AND '.join(tests)}", values)
+    return np.array([number for (number,) in rows], np.int64)

@@ -1,0 +1,1 @@
+"""DeepQAMVS: a summary drawn from many videos."""

@@ -1,0 +1,49 @@
+"""Splits text into words, the same way for what is indexed and what is asked."""
+
+import threading
+import unicodedata
+
+import regex
+from Stemmer import Stemmer
+
+# Scripts written without spaces are indexed character by character, and searched as runs of characters.
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Hangul}"
+WORD = regex.compile(rf"[[{UNSPACED}]&&[\p{{L}}\p{{N}}]]\p{{M}}*|[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]+", regex.V1)
+IS_UNSPACED = regex.compile(rf"[{UNSPACED}]")
+ACCENTS = regex.compile(r"(?<=[\p{Latin}\p{Greek}])\p{Mn}+|\p{Cf}")
+
+STOP_WORDS = frozenset(
+    """a about after again all also am an and any are as at be because been being but by can could d did do does
+    doing don for from get go going gonna got had has have he her here him his how i if in into is it its just know
+    let like little ll m me more my no not now of off oh ok okay on one onto or our out over re really right s she so
+    some t than that the their them then there these they this those to too uh um up us ve very want was we well
+    were what when where which while who why will with would yeah yes you your""".split()  # noqa: SIM905
+)
+
+_local = threading.local()
+
+
+def words_of(text: str) -> list[str]:
+    """In lower case and without accents or punctuation."""
+    plain = ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
+    return WORD.findall(unicodedata.normalize("NFC", plain))
+
+
+def stems_of(words: list[str]) -> list[str]:
+    if not hasattr(_local, "stemmer"):  # A stemmer is not safe to share between threads.
+        _local.stemmer = Stemmer("english")
+    return _local.stemmer.stemWords(words)
+
+
+def fold(text: str) -> str:
+    """The form in which tags, field names and field values are compared."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def field_name(text: str) -> str:
+    return fold(text.replace("_", " ").replace("-", " "))
+
+
+def printable(text: str) -> str:
+    """Without control characters, or the stray surrogates that stand for bytes in a name that is not UTF-8."""
+    return regex.sub(r"[[\p{Cc}\p{Cs}]--[\n\t]]", "\N{REPLACEMENT CHARACTER}", text, flags=regex.V1)
