@@ -178,6 +178,23 @@ class Span:
 
 
 @dataclass(frozen=True, slots=True)
+class Candidates:
+    """What a summary may be drawn from. Every array has a row for each span.
+
+    Matches are strengths (see `search.evidence`): of the span itself, and of its whole video. `positions` run from
+    0 to 1 through the video. A row of zeros in `pictures` or `speech` stands for a missing modality.
+    """
+
+    spans: list[Span]
+    pictures: Floats
+    speech: Floats
+    matches: Floats
+    video_matches: Floats
+    positions: Floats
+    dates: list[str]
+
+
+@dataclass(frozen=True, slots=True)
 class Moment:
     """A stretch of one video. `score` runs from 0 to 1; `weak` marks one that is only the closest to be had."""
 
@@ -192,6 +209,13 @@ class Moment:
     weak: bool
     title: str
     video_id: str
+
+
+def match_notices(moments: list[Moment]) -> list[str]:
+    """What a user should be told about the first page of a search."""
+    if not moments:
+        return ["Nothing matches."]
+    return ["Nothing matches well. These are only the closest moments."] if all(each.weak for each in moments) else []
 
 
 @dataclass(frozen=True, slots=True)

@@ -32,6 +32,8 @@ BASE_CONFIG = {
     "max_position_embeddings": 64,
 }
 GRAPH = "graph.xml"
+# The model learned from captions, so a query does better when it reads like one.
+PROMPT = "a video of {}."
 PROBE_PHOTOS = ("astronaut", "coffee", "rocket")
 MIN_INT8_COSINE = 0.99
 
@@ -91,8 +93,12 @@ class QueryEncoder:
         folder = files.prepared("queries-1", lambda to: save_graph(siglip_text(open_weights(files), config), to / GRAPH))
         self._network = Network(folder / GRAPH)
 
-    def __call__(self, text: str) -> Floats:
-        """(width,). The model was trained on lower-case text, padded on the right, with no attention mask."""
+    def __call__(self, query: str) -> Floats:
+        """(width,)"""
+        return self.encode(PROMPT.format(query.rstrip(". ")))
+
+    def encode(self, text: str) -> Floats:
+        """The model was trained on lower-case text, padded on the right, with no attention mask."""
         ids = [*self._tokenizer.encode(text.lower())[: self._length - 1], self._tokenizer.eos_id()]
         ids += [self._tokenizer.pad_id()] * (self._length - len(ids))
         return unit(self._network(self._table(ids))[0])
@@ -104,4 +110,4 @@ class QueryEncoder:
         def encode(folder: Path) -> None:
             np.save(folder / "vectors.npy", np.stack([self(query) for query in text.splitlines()]))
 
-        return np.load(self._files.prepared(f"background-{short_hash(text)}", encode) / "vectors.npy")
+        return np.load(self._files.prepared(f"background-{short_hash(PROMPT + text)}", encode) / "vectors.npy")

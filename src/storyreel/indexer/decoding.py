@@ -10,6 +10,7 @@ from av.container import InputContainer
 from storyreel import limits
 from storyreel.clock import format_time
 from storyreel.errors import InputError
+from storyreel.images import square
 from storyreel.indexer import container as header
 from storyreel.indexer.events import Decoded, DecodeRequest, Event, Picture, Reached, Sound
 from storyreel.indexer.keyframes import CANDIDATE_SECONDS, KeyframePicker
@@ -67,7 +68,7 @@ class PictureReader:
         self.picker.offer(glance, self._frames.still(frame))
 
     def _send(self, still: Still) -> None:
-        self._emit(Picture(still.square(self._side), still.thumbnail()))
+        self._emit(Picture(square(still.image, self._side), still.thumbnail()))
 
 
 def decode(request: DecodeRequest, emit: Callable[[Event], None]) -> Decoded:

@@ -70,7 +70,7 @@ class Ingester:
 
         action: Action = "updated" if not is_new_here else "duplicate" if others and not moved else "moved"
         try:
-            if known is None or (retry and (known[0].damage or self._lacks_thumbnails(record.video_id, known[1]))):
+            if known is None or (retry and (known[0].damage or self._folder.lost_pictures(record.video_id, known[1]))):
                 (media, footage), action = self._analyser.analyse(record.path, listen=listen, on_share=on_share), "indexed"
             else:
                 media, footage = known
@@ -107,9 +107,6 @@ class Ingester:
             raise UnreadableError(f"it cannot be read: {error.strerror}") from error
         return digest.hexdigest()[:32]
 
-    def _lacks_thumbnails(self, video_id: str, footage: Footage) -> bool:
-        return bool(self._folder.missing_thumbnails(video_id, len(footage.keyframes)))
-
 
 def has_moved(file: FileRecord) -> bool:
     """Whether the file is gone from a drive that is still there. Otherwise it is an offline copy, and is kept."""
@@ -123,10 +120,10 @@ def describe_afresh(
     folder: ArchiveFolder, models: Models, video: int | None, media: Media, footage: Footage, files: list[FileRecord]
 ) -> Description:
     """Encodes only the passages that are new, so that a corrected title does not cost a whole transcript."""
-    width, known = int(folder.about["sentence_width"]), {}
+    width, known = folder.width("passages"), {}
     if video is not None:
         with reading(folder) as reader:
-            stored = zip(reader.parts(Passage, video), reader.block(video, "passages", width), strict=False)
+            stored = zip(reader.parts(Passage, video), reader.block(video, "passages"), strict=False)
             known = {passage.text: vector for passage, vector in stored if vector.any()}
 
     def encode(texts: Sequence[str]) -> Floats:

@@ -43,9 +43,6 @@ class Still:
         pixels = tone_map(self.pixels, self.transfer) if self.transfer in (PQ, HLG) else self.pixels
         return Image.fromarray(np.rot90(pixels[::-1] if self.mirrored else pixels, self.quarter_turns))
 
-    def square(self, side: int) -> Pixels:
-        return np.asarray(self.image.resize((side, side), Image.Resampling.BILINEAR))
-
     def thumbnail(self) -> bytes:
         longest = min(THUMBNAIL_SIDE, max(*self.image.size, round(self.pixels.shape[0] * self.aspect)))
         aspect = 1 / self.aspect if self.quarter_turns % 2 else self.aspect

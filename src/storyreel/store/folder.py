@@ -4,13 +4,15 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from storyreel.errors import ArchiveError
+from storyreel.records import Footage
 from storyreel.settings import SETTINGS_FILE
 from storyreel.store.database import DATABASE, Database, create_database
 
 LOCK = "writer.lock"
+Kind = Literal["keyframes", "passages", "segment_pictures", "segment_speech", "video_pictures", "video_speech"]
 
 
 def is_archive(path: Path) -> bool:
@@ -64,15 +66,19 @@ class ArchiveFolder:
         self.loaded: dict[str, tuple[Any, Any]] = {}
         self.loading = threading.Lock()
 
+    def width(self, kind: Kind) -> int:
+        return int(self.about["sentence_width" if kind in ("passages", "segment_speech", "video_speech") else "picture_width"])
+
     def thumbnails(self, video_id: str) -> Path:
         return self.path / "thumbnails" / video_id[:2] / video_id
 
     def thumbnail(self, video_id: str, keyframe: int) -> Path:
         return self.path / f"thumbnails/{video_id[:2]}/{video_id}/{keyframe}.jpg"
 
-    def missing_thumbnails(self, video_id: str, keyframes: int) -> int:
-        """How many are gone, empty or cut short."""
-        return sum(not is_whole_jpeg(self.thumbnail(video_id, number)) for number in range(keyframes))
+    def lost_pictures(self, video_id: str, footage: Footage) -> bool:
+        """Whether a thumbnail or a keyframe's vector is gone. Only the video can bring them back."""
+        thumbnails = (self.thumbnail(video_id, number) for number in range(len(footage.keyframes)))
+        return footage.vectors.any(axis=1).sum() != len(footage.keyframes) or not all(map(is_whole_jpeg, thumbnails))
 
     def close(self) -> None:
         self.database.close()

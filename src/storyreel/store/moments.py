@@ -18,10 +18,7 @@ def moment_of(reader: Reader, span: Span, filters: Filters) -> Moment:
     path = Path(next((path for path in paths if any(is_within(path, folder) for folder in filters.folders)), paths[0]))
     video_id, title, _ = copies[0]
 
-    query = "SELECT number, time FROM keyframes WHERE video = ? AND start <= ? ORDER BY start DESC LIMIT 1"
-    keyframe, time = reader.connection.execute(query, (span.video, span.time)).fetchone() or (None, -1)
-    if keyframe is None:  # The video may open on black.
-        keyframe = reader.value("SELECT min(number) FROM keyframes WHERE video = ?", span.video)
+    keyframe, time = reader.keyframe_at(span.video, span.time) or (None, -1.0)
     lines = reader.parts_during(Line, span.video, span.start, span.end).values()
     return Moment(
         path=path,

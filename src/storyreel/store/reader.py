@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 import numpy as np
 
 from storyreel.records import FileRecord, Floats, Footage, Keyframe, Line, Media, Metadata, Passage, Segment, Shot, Sidecars, Status
-from storyreel.store.folder import ArchiveFolder
+from storyreel.store.folder import ArchiveFolder, Kind
 from storyreel.store.keywords import KeywordIndex
 from storyreel.store.scope import UNDER, under
 
 if TYPE_CHECKING:
-    from storyreel.store.vector_index import Kind, VectorIndex
+    from storyreel.store.vector_index import VectorIndex
 
 Part = TypeVar("Part", Shot, Keyframe, Line, Passage, Segment)
 Loaded = TypeVar("Loaded")
@@ -72,11 +72,17 @@ class Reader:
 
     def footage(self, video: int) -> Footage:
         """Without the thumbnails."""
-        vectors = self.block(video, "keyframes", int(self.folder.about["picture_width"]))
-        return Footage(self.parts(Shot, video), self.parts(Keyframe, video), vectors, [])
+        return Footage(self.parts(Shot, video), self.parts(Keyframe, video), self.block(video, "keyframes"), [])
 
-    def block(self, video: int, kind: "Kind", width: int) -> Floats:
-        data = self.value("SELECT data FROM blocks WHERE video = ? AND kind = ?", video, kind)
+    def keyframe_at(self, video: int, time: float) -> tuple[int, float] | None:
+        """The number and time of the keyframe that stands for `time`, or of the first if the video opens on black."""
+        query = "SELECT number, time FROM keyframes WHERE video = ? AND (start <= ? OR number = 0) ORDER BY start DESC"
+        return self.connection.execute(f"{query} LIMIT 1", (video, time)).fetchone()
+
+    def block(self, video: int, kind: Kind) -> Floats:
+        """No rows if the block is missing or not of its stated size."""
+        width, query = self.folder.width(kind), "SELECT data FROM blocks WHERE video = ? AND kind = ?"
+        data = self.value(f"{query} AND length(data) = 2 * count * ?", video, kind, width)
         return np.frombuffer(data or b"", "<f2").reshape(-1, width)
 
     def parts(self, part: type[Part], video: int, first: int = 0, last: int = 2**62) -> list[Part]:
@@ -94,10 +100,10 @@ class Reader:
         rows = self.connection.execute(query, (json.dumps([video << 32 | number for video, number in keys]),))
         return {row[:2]: part(*row[2:]) for row in rows}
 
-    def vectors(self, kind: "Kind") -> "VectorIndex":
+    def vectors(self, kind: Kind) -> "VectorIndex":
         from storyreel.store.vector_index import VectorIndex
 
-        return self.cached(kind, self.generation, lambda earlier: VectorIndex(self.connection, self.folder.path, kind, earlier))
+        return self.cached(kind, self.generation, lambda earlier: VectorIndex(self.connection, self.folder, kind, earlier))
 
     def cached(self, name: str, version: object, load: Callable[[Any], Loaded]) -> Loaded:
         """What `load` makes of the value held for another version, or of None. Queries share the result."""

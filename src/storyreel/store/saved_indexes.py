@@ -7,8 +7,8 @@ from typing import get_args
 import faiss
 import numpy as np
 
-from storyreel.store.folder import ArchiveFolder
-from storyreel.store.vector_index import Kind, build_shard, index_file, live_blocks, saved_layout
+from storyreel.store.folder import ArchiveFolder, Kind
+from storyreel.store.vector_index import build_shard, index_file, live_blocks, saved_layout
 
 # Saving takes time in proportion to the whole index, so it waits until this share of it is new or gone.
 STALE_SHARE = 0.1

@@ -9,14 +9,14 @@ import sqlite3
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import faiss
 import numpy as np
 
 from storyreel.records import Floats, Integers, Mask
+from storyreel.store.folder import ArchiveFolder, Kind
 
-Kind = Literal["keyframes", "passages", "segment_pictures", "segment_speech", "video_pictures", "video_speech"]
 MAX_SHARDS = 16
 
 
@@ -83,13 +83,13 @@ def open_saved(connection: sqlite3.Connection, folder: Path, kind: Kind) -> Shar
 class VectorIndex:
     """One kind of vectors, as of one state of the archive. It takes over the shards of an `earlier` state."""
 
-    def __init__(self, connection: sqlite3.Connection, folder: Path, kind: Kind, earlier: "VectorIndex | None") -> None:
+    def __init__(self, connection: sqlite3.Connection, folder: ArchiveFolder, kind: Kind, earlier: "VectorIndex | None") -> None:
         blocks, videos, counts = live_blocks(connection, kind).T
-        self.total = int(counts.sum())
+        self.total, self.width = int(counts.sum()), folder.width(kind)
         self.shards: list[Shard] = list(earlier.shards) if earlier else []
         token = saved_layout(connection, kind)[0]
         if not self.shards or self.shards[0].token != token or len(self.shards) > MAX_SHARDS:
-            self.shards = [saved] if token and (saved := open_saved(connection, folder, kind)) else []
+            self.shards = [saved] if token and (saved := open_saved(connection, folder.path, kind)) else []
         held = np.concatenate([blocks[:0], *(shard.blocks for shard in self.shards)])
         if len(missing := np.setdiff1d(blocks, held)):
             self.shards.append(build_shard(connection, missing))
@@ -121,12 +121,12 @@ class VectorIndex:
         best = np.lexsort((hits.numbers, hits.videos, -hits.scores))[:k]
         return Hits(*(column[best] for column in hits))
 
-    def rows(self, videos: Integers, numbers: Integers | int, width: int) -> Floats:
+    def rows(self, videos: Integers, numbers: Integers | int) -> Floats:
         """(len(videos), width), with zeros where a video has no such row."""
         shards, starts, counts = self._places[np.minimum(videos, len(self._places) - 1)].T
-        matrix = np.zeros((len(videos), width), np.float32)
+        matrix = np.zeros((len(videos), self.width), np.float32)
         for number, shard in enumerate(self.shards):
-            if (here := (shards == number) & (numbers < counts)).any():
+            if (here := (shards == number) & (numbers >= 0) & (numbers < counts)).any():
                 matrix[here] = shard.index.reconstruct_batch((starts + numbers)[here])
         return matrix
 

@@ -1,0 +1,182 @@
+"""The commands. Exit status: 0 done, 1 failed or partly failed, 2 wrong usage."""
+
+import logging
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from typer import Argument, Exit, Option, Typer
+
+from storyreel.archive import Archive
+from storyreel.cli import printing
+from storyreel.cli.options import Json, Length, Limit, Offset, Out, Speech, Still, with_shared_options
+from storyreel.clock import parse_time
+from storyreel.errors import StoryreelError, UsageError
+from storyreel.export.files import as_json, check_destination, export
+from storyreel.filters import FilterOptions
+from storyreel.records import IndexReport, match_notices
+
+Result = TypeVar("Result")
+Text = Annotated[str, Argument(help='What to look for. A "quoted phrase" must occur word for word.', show_default=False)]
+VideoName = Annotated[str, Argument(help="A video's path, file name or id.")]
+
+app = Typer(
+    help="Search a video archive: matching moments, a summary across videos, and links from each moment.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+
+def command(function: Callable[..., None]) -> None:
+    app.command()(with_shared_options(function))
+
+
+def deliver(result: Result, show: Callable[[Result], None], json: bool, out: Path | None = None) -> None:
+    if out:
+        export(result, out)
+    if json:
+        print(as_json(result))
+    else:
+        show(result)
+    if out:
+        printing.notice(f"Wrote {out}")
+
+
+def run_index(archive: Archive, paths: list[Path], **options: Any) -> IndexReport:
+    with printing.progress_bar() as progress:
+        return archive.index(paths, progress=progress, **options)
+
+
+@command
+def index(
+    archive: Archive,
+    paths: Annotated[list[Path] | None, Argument(help="Videos, or folders of them.", show_default=False)] = None,
+    speech: Speech = True,
+    catalog: Annotated[Path | None, Option(help="Metadata for the videos, as CSV or JSON Lines.")] = None,
+    retry: Annotated[bool, Option("--retry", help="Read failed and partial files again; with no paths, only those.")] = False,
+    json: Json = False,
+) -> None:
+    """Add videos to the archive, or bring it up to date."""
+    report = run_index(archive, paths or [], speech=speech, catalog=catalog, retry=retry)
+    deliver(report, printing.report, json)
+    raise Exit(0 if report.ok else 1)
+
+
+@command
+def search(
+    archive: Archive, filters: FilterOptions, text: Text = "", image: Still = None, limit: Limit = 10, offset: Offset = 0, json: Json = False, out: Out = None
+) -> None:
+    """Find the moments that match a query or a still."""
+    moments = archive.search(text, image=image, limit=limit, offset=offset, **filters)
+    for notice in [] if offset else match_notices(moments):
+        printing.notice(notice)
+    deliver(moments, lambda each: printing.moments(each, first=offset + 1), json, out)
+
+
+@command
+def summarize(archive: Archive, filters: FilterOptions, text: Text, length: Length = 8, json: Json = False, out: Out = None) -> None:
+    """Make a short summary of a subject from many videos."""
+    deliver(archive.summarize(text, length=length, **filters), printing.summary, json, out)
+
+
+@command
+def links(
+    archive: Archive,
+    filters: FilterOptions,
+    video: VideoName,
+    at: Annotated[str, Option(metavar="TIME", help="Where in the video: 72 or 1:12.")],
+    limit: Limit = 10,
+    offset: Offset = 0,
+    json: Json = False,
+    out: Out = None,
+) -> None:
+    """Find moments in other videos that go with one in this."""
+    found = archive.links(video, parse_time(at), limit=limit, offset=offset, **filters)
+    if not found:
+        printing.notice("There is nothing to link to.")
+    deliver(found, lambda each: printing.moments(each, first=offset + 1), json, out)
+
+
+@command
+def query(
+    archive: Archive,
+    filters: FilterOptions,
+    text: Text,
+    videos: Annotated[list[Path] | None, Option(help="Index this file or folder first. Repeat for more.")] = None,
+    speech: Speech = True,
+    image: Still = None,
+    limit: Limit = 10,
+    length: Length = 8,
+    links: Annotated[int, Option(help="How many links from each summary moment.")] = 3,
+    json: Json = False,
+    out: Out = None,
+) -> None:
+    """Get matching moments, a summary and links, all at once."""
+    from storyreel.search.query import check_text
+
+    # A slip should show now, not after an hour of indexing.
+    check_text(text, has_still=image is not None)
+    if out:
+        check_destination(out)
+    report = run_index(archive, videos, speech=speech) if videos else None
+    if report:
+        printing.report(report, to_notices=True)
+    answer = archive.query(text, image=image, limit=limit, length=length, links=links, **filters)
+    deliver(answer, printing.answer, json, out)
+    raise Exit(1 if report and not report.ok else 0)
+
+
+@command
+def show(archive: Archive, video: VideoName, json: Json = False) -> None:
+    """Print a video's metadata, shots and transcript."""
+    deliver(archive.video(video), printing.video, json)
+
+
+@command
+def status(archive: Archive, json: Json = False) -> None:
+    """List every file with its state and the cause."""
+    deliver(archive.status(), printing.status, json)
+
+
+@command
+def remove(archive: Archive, videos: Annotated[list[str], Argument(help="Paths of videos or folders, or ids.")], json: Json = False) -> None:
+    """Take videos out of the archive. The files themselves are not touched."""
+    deliver(archive.remove(videos), printing.removed, json)
+
+
+@command
+def check(archive: Archive, repair: Annotated[bool, Option("--repair", help="Rebuild what is derived.")] = False, json: Json = False) -> None:
+    """Look for disagreements between the archive and its indexes."""
+    problems = archive.check(repair=repair)
+    deliver(problems, printing.problems, json)
+    raise Exit(0 if all(problem.repaired for problem in problems) else 1)
+
+
+@app.command()
+def demo(
+    text: Text = "",
+    folder: Annotated[Path, Option(help="Where to put the sample videos and the page.")] = Path("storyreel-demo"),
+    archive: Annotated[Path | None, Option(help="The archive folder. By default it is beside the videos.")] = None,
+    json: Json = False,
+    out: Out = None,
+) -> None:
+    """Make a small sample archive, and answer a query on it."""
+    from storyreel.demo import QUERY, make_films
+
+    make_films(folder / "videos")
+    with Archive(archive or folder / "demo.storyreel") as opened:
+        printing.report(run_index(opened, [folder / "videos"]), to_notices=True)
+        deliver(opened.query(text or QUERY), printing.answer, json, out or folder / "answer.html")
+
+
+def main() -> None:
+    log = logging.getLogger("storyreel")
+    log.addHandler(printing.NoticeHandler())
+    log.setLevel(logging.INFO)
+    try:
+        app(prog_name="storyreel")
+    except (StoryreelError, OSError) as error:
+        printing.notice(f"storyreel: {error}", style="red")
+        sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -1,0 +1,83 @@
+"""The options that many commands share, each declared once."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from storyreel.archive import Archive
+from storyreel.clock import parse_time
+from storyreel.errors import UsageError
+from storyreel.filters import FilterOptions
+from storyreel.settings import DEFAULT_ARCHIVE
+
+Json = Annotated[bool, Option("--json", help="Print the result as JSON, and nothing else.")]
+Out = Annotated[Path | None, Option(help="Also write the result to this .html (storyboard) or .json file.")]
+Limit = Annotated[int, Option(help="How many results.")]
+Offset = Annotated[int, Option(help="Skip this many results, to turn the page.")]
+Length = Annotated[int, Option(help="The most moments in the summary.")]
+Still = Annotated[Path | None, Option("--image", help="Search by this still.")]
+Speech = Annotated[bool, Option(help="Recognise speech where there are no subtitles.")]
+
+
+def setting(text: str) -> Any:
+    return Option(help=text, rich_help_panel="Settings", show_default=False)
+
+
+def filtering(text: str, *names: str, metavar: str | None = None) -> Any:
+    return Option(*names, help=text, metavar=metavar, rich_help_panel="Filters", show_default=False)
+
+
+def open_archive(
+    archive: Annotated[Path, Option(envvar="STORYREEL_ARCHIVE", help="The archive folder.")] = Path(DEFAULT_ARCHIVE),
+    picture_model: Annotated[str | None, setting("A SigLIP 2 model, by name or folder.")] = None,
+    sentence_model: Annotated[str | None, setting("A sentence-transformers model, by name or folder.")] = None,
+    speech_model: Annotated[str | None, setting("A Whisper model, by name or folder.")] = None,
+    language: Annotated[str | None, setting("The spoken language, such as de. Detected if not given.")] = None,
+    workers: Annotated[int | None, setting("How many cores to use.")] = None,
+) -> Archive:
+    models = {"picture_model": picture_model, "sentence_model": sentence_model, "speech_model": speech_model}
+    return Archive(archive, **models, language=language, workers=workers)
+
+
+def read_filters(
+    folder: Annotated[list[Path] | None, filtering("Only videos in this folder. Repeat for more.")] = None,
+    date_from: Annotated[str | None, filtering("From this date: 1969, 1969-07 or 1969-07-20.", "--from")] = None,
+    date_to: Annotated[str | None, filtering("Up to and including this date.", "--to")] = None,
+    tag: Annotated[list[str] | None, filtering("With this tag. Repeat to ask for all of several.")] = None,
+    min_duration: Annotated[str | None, filtering("Videos at least this long.", metavar="TIME")] = None,
+    max_duration: Annotated[str | None, filtering("Videos at most this long.", metavar="TIME")] = None,
+    field: Annotated[list[str] | None, filtering("With this value in a field. Repeat for more.", metavar="NAME=VALUE")] = None,
+) -> FilterOptions:
+    fields: dict[str, list[str]] = {}
+    for pair in field or ():
+        name, equals, value = pair.partition("=")
+        if not equals:
+            raise UsageError(f"--field {pair}: write it as NAME=VALUE")
+        fields.setdefault(name, []).append(value)
+    shortest, longest = (None if time is None else parse_time(time) for time in (min_duration, max_duration))
+    return FilterOptions(folder=folder, date_from=date_from, date_to=date_to, tags=tag, min_duration=shortest, max_duration=longest, fields=fields)
+
+
+GROUPS: dict[str, Callable[..., Any]] = {"filters": read_filters, "archive": open_archive}
+
+
+def with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Replaces a command's `archive` and `filters` parameters with the options from which they are made."""
+    own = inspect.signature(command).parameters
+    groups = {name: inspect.signature(make).parameters for name, make in GROUPS.items() if name in own}
+
+    @functools.wraps(command)
+    def run(**values: Any) -> None:
+        made = {name: GROUPS[name](**{option: values.pop(option) for option in options}) for name, options in groups.items()}
+        with made["archive"]:
+            command(**values, **made)
+
+    parameters = [each for each in own.values() if each.name not in groups]
+    parameters += [each for options in groups.values() for each in options.values()]
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {each.name: each.annotation for each in parameters}
+    return run

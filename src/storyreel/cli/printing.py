@@ -1,0 +1,157 @@
+"""Results for people, on standard output; progress and notices on standard error. Users' text is never markup."""
+
+import logging
+import os
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+from pathlib import Path
+from time import monotonic
+
+from rich.console import Console
+from rich.text import Text
+
+from storyreel.clock import format_time
+from storyreel.records import Answer, FileReport, IndexReport, Link, Moment, Problem, Progress, Summary, Video
+from storyreel.words import printable
+
+out, err = (Console(stderr=stderr, soft_wrap=True, highlight=False) for stderr in (False, True))
+STATUS_STYLES = {"done": "green", "partial": "yellow", "failed": "red", "offline": "yellow"}
+WORDS_SHOWN = 140
+LOG_EVERY_SECONDS = 10
+
+
+def line(*parts: str | tuple[str, str], console: Console = out) -> None:
+    """Each part is text, or text and a style."""
+    styled = [(part, "") if isinstance(part, str) else part for part in parts]
+    console.print(Text.assemble(*((printable(text), style) for text, style in styled)))
+
+
+def notice(text: str, style: str = "yellow") -> None:
+    line((text, style), console=err)
+
+
+class NoticeHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        notice(record.getMessage(), "dim")
+
+
+def short(path: Path | str) -> str:
+    """From the current folder, if that is shorter."""
+    with suppress(ValueError):
+        return min(os.path.relpath(path), str(path), key=len)
+    return str(path)
+
+
+def span(start: float, end: float) -> str:
+    return f"{format_time(start)}–{format_time(end)}"
+
+
+def moments(found: Sequence[Moment], first: int = 1, links: Sequence[Sequence[Link]] = ()) -> None:
+    for number, moment in enumerate(found):
+        weak = "  weak" if moment.weak else ""
+        title = "" if moment.title == printable(moment.path.name) else f"  {moment.title}"
+        line(f"{first + number:3}. ", (short(moment.path), "dim" if weak else "bold"), (f"  {span(moment.start, moment.end)}", "cyan"), title)
+        line((f"     {moment.score:.2f}{weak}  {'; '.join(moment.why)}", "dim"))
+        if moment.words:
+            line((f"     “{moment.words[:WORDS_SHOWN]}{'…' * (len(moment.words) > WORDS_SHOWN)}”", "italic"))
+        for link in links[number] if links else ():
+            line("     → ", short(link.path), (f"  {span(link.start, link.end)}", "cyan"), (f"  {link.reason}", "dim"))
+
+
+def summary(result: Summary, links: Sequence[Sequence[Link]] = ()) -> None:
+    for text in result.notices:
+        notice(text)
+    moments(result.moments, links=links)
+
+
+def answer(result: Answer) -> None:
+    strong = [moment for moment in result.moments if not moment.weak]
+    line(("Moments", "bold underline"))
+    for text in result.notices:
+        notice(text)
+    moments(strong or result.moments)
+    line(("\nSummary, with links", "bold underline"))
+    summary(result.summary, result.links)
+
+
+def file_line(file: FileReport, console: Console = out) -> None:
+    line((f"{file.status:8}", STATUS_STYLES[file.status]), short(file.path), f": {file.cause}" * bool(file.cause), console=console)
+
+
+def tally(kinds: Counter[str]) -> str:
+    counts = ", ".join(f"{count:,} {kind}" for kind, count in kinds.most_common())
+    return f"{kinds.total():,} file{'s' * (kinds.total() != 1)}{': ' * bool(kinds)}{counts}"
+
+
+def report(result: IndexReport, *, to_notices: bool = False) -> None:
+    console = err if to_notices else out
+    for text in result.notices:
+        notice(text)
+    for file in result:
+        if file.status != "done":
+            file_line(file, console)
+    line(tally(Counter(file.action if file.status == "done" else file.status for file in result)), console=console)
+
+
+def status(files: list[FileReport]) -> None:
+    for file in files:
+        file_line(file)
+    line(tally(Counter(file.status for file in files)))
+
+
+def removed(paths: list[str]) -> None:
+    for path in paths:
+        line(f"removed {short(path)}")
+
+
+def problems(found: list[Problem]) -> None:
+    for problem in found:
+        line(("repaired " if problem.repaired else "problem  ", "green" if problem.repaired else "red"), problem.cause)
+    if not found:
+        line("The archive and its indexes agree.")
+
+
+def video(result: Video) -> None:
+    about = result.metadata
+    facts = {
+        "path": str(result.path),
+        "copies": ", ".join(map(str, result.copies)),
+        "status": f"{result.status}: {result.cause}" if result.cause else result.status,
+        "video id": result.id,
+        "duration": result.id and format_time(result.duration),
+        "picture": f"{result.width}×{result.height} at {result.frame_rate} frames/s" * bool(result.width),
+        "timecode": result.timecode,
+        **{name: getattr(about, name) for name in ("id", "title", "date", "rights", "description")},
+        "tags": "; ".join(about.tags),
+    }
+    for name, value in (*facts.items(), *about.fields.items()):
+        if value:
+            line((f"{name:12} ", "bold"), value)
+    for heading, parts in (("Chapters", about.chapters), ("Shots", result.shots), ("Transcript", result.transcript)):
+        if parts:
+            line((f"\n{heading}", "bold underline"))
+        for part in parts:
+            line((span(part.start, part.end), "cyan"), f"  {getattr(part, 'text', '')}".rstrip())
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[Progress], None]]:
+    """A bar on a terminal, and a line every few seconds in a log."""
+    from rich import progress
+
+    columns = progress.BarColumn(), progress.TaskProgressColumn(), progress.TimeRemainingColumn(), "left"
+    bar = progress.Progress("{task.description}", *columns, console=err, transient=True, disable=not err.is_terminal)
+    task, logged = bar.add_task("Scanning", total=None), monotonic()
+
+    def update(state: Progress) -> None:
+        nonlocal logged
+        files = f"Indexed {state.done_files:,} of {state.total_files:,} files"
+        bar.update(task, description=files, completed=state.done_bytes, total=state.total_bytes)
+        if not err.is_terminal and monotonic() - logged > LOG_EVERY_SECONDS and (left := bar.tasks[0].time_remaining):
+            logged = monotonic()
+            notice(f"{files}, {bar.tasks[0].percentage:.0f}%, about {timedelta(seconds=round(left))} left", "dim")
+
+    with bar:
+        yield update

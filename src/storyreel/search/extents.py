@@ -1,0 +1,72 @@
+"""How far the moment around a hit reaches: the shot for a picture, the sentences for speech."""
+
+from itertools import groupby
+
+import numpy as np
+
+from storyreel.records import Keyframe, Shot
+from storyreel.search.evidence import Evidence
+from storyreel.search.pictures import PictureSearch
+from storyreel.store.reader import Reader
+
+REACH_KEYFRAMES = 60
+WHOLE_SHOT_SECONDS = 20.0
+LONGEST_MERGE_SECONDS = 45.0
+# How much weaker than the hit a neighbour may be and still join it.
+SLACK_IN_SHOT, SLACK_ACROSS_CUT, SLACK_IN_SPEECH = 1.5, 1.0, 1.0
+SPEECH_GAP_SECONDS = 3.0
+LONGEST_CLIP_SECONDS, USUAL_CLIP_SECONDS = 12.0, 6.0
+
+
+def picture_extent(reader: Reader, search: PictureSearch, hit: Evidence) -> tuple[float, float]:
+    """Grows over the shot, or the part of a long take that matches, and on over cuts while the match holds."""
+    first = max(hit.number - REACH_KEYFRAMES, 0)
+    keyframes = reader.parts(Keyframe, hit.video, first, hit.number + REACH_KEYFRAMES)
+    strengths = search.strengths(search.vectors(np.full(len(keyframes), hit.video), first + np.arange(len(keyframes))))
+    pieces: list[list[int]] = []
+    for _, run in groupby(range(len(keyframes)), lambda at: keyframes[at].shot):
+        shot = list(run)
+        is_short = keyframes[shot[-1]].end - keyframes[shot[0]].start <= WHOLE_SHOT_SECONDS
+        pieces += [shot] if is_short else [[at] for at in shot]
+    low = high = next(number for number, piece in enumerate(pieces) if hit.number - first in piece)
+    peak = strengths[pieces[low]].max()
+
+    def joins(neighbour: int, edge: int) -> bool:
+        if not 0 <= neighbour < len(pieces):
+            return False
+        strength = strengths[pieces[neighbour]].max()
+        if keyframes[pieces[neighbour][0]].shot == keyframes[pieces[edge][0]].shot:
+            return bool(strength >= peak - SLACK_IN_SHOT)
+        length = keyframes[pieces[max(high, neighbour)][-1]].end - keyframes[pieces[min(low, neighbour)][0]].start
+        return bool(strength >= max(peak - SLACK_ACROSS_CUT, 0)) and length <= LONGEST_MERGE_SECONDS
+
+    while True:
+        if joins(high + 1, high):
+            high += 1
+        elif joins(low - 1, low):
+            low -= 1
+        else:
+            return keyframes[pieces[low][0]].start, keyframes[pieces[high][-1]].end
+
+
+def speech_extent(hit: Evidence, spoken: list[Evidence]) -> tuple[float, float]:
+    """Takes in the neighbouring speech hits, of the same video, that match about as well."""
+    start, end = hit.start, hit.end
+    peers = [other for other in spoken if other.strength >= max(hit.strength - SLACK_IN_SPEECH, 0)]
+    for other in sorted(peers, key=lambda other: abs(other.time - hit.time)):
+        touches = other.start - end <= SPEECH_GAP_SECONDS and start - other.end <= SPEECH_GAP_SECONDS
+        if touches and max(end, other.end) - min(start, other.start) <= LONGEST_MERGE_SECONDS:
+            start, end = min(start, other.start), max(end, other.end)
+    return start, end
+
+
+def clip_extent(reader: Reader, hit: Evidence) -> tuple[float, float]:
+    """For a summary: the sentences, the shot, or a few seconds of a long take."""
+    if hit.source == "speech":
+        return hit.start, hit.end
+    shots = reader.parts_during(Shot, hit.video, hit.time, hit.time + 1e-6).values()
+    start, end = next(((shot.start, shot.end) for shot in shots), (hit.start, hit.end))
+    if end - start <= LONGEST_CLIP_SECONDS:
+        return start, end
+    start = min(max(hit.time - USUAL_CLIP_SECONDS / 2, start), end - USUAL_CLIP_SECONDS)
+    return start, start + USUAL_CLIP_SECONDS

@@ -1,0 +1,58 @@
+"""Finds quoted phrases word for word, even where one runs from one line into the next."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import accumulate, groupby, takewhile
+
+from storyreel.records import Integers, Line, Passage
+from storyreel.search.evidence import Evidence
+from storyreel.search.query import Query
+from storyreel.search.texts import PLACES, TextSearch, positions
+from storyreel.store.reader import Key, Reader
+from storyreel.words import IS_UNSPACED, stems_of, words_of
+
+PHRASE_STRENGTH = 2.0
+LONGEST_PAUSE_SECONDS = 10.0
+
+
+def find_phrases(reader: Reader, query: Query, texts: TextSearch, videos: Integers | None) -> list[Evidence]:
+    """Each occurrence, in the videos that have every phrase. The rest of the query only orders them."""
+    found: list[Evidence] = []
+    having_all: set[int] | None = None
+    for phrase in query.phrases:
+        keys = sorted(reader.keywords.with_phrase(stems_of(phrase), videos))
+        hits = [hit for evidence in texts.judge(keys) for hit in occurrences(reader, phrase, evidence)]
+        having = {hit.video for hit in hits}
+        having_all = having if having_all is None else having_all & having
+        found += hits
+    return [hit for hit in found if hit.video in (having_all or ())]
+
+
+def occurrences(reader: Reader, phrase: list[str], evidence: Evidence) -> Iterator[Evidence]:
+    """Those that start in the evidence's passage. The index matches stems, so the words are checked here."""
+    passage, pieces, own = text_from(reader, (evidence.video, evidence.number), len(phrase))
+    words = [words_of(piece.text) for piece in pieces]
+    ends = list(accumulate(map(len, words)))
+    spelt = "".join(("" if unspaced else " ").join(run) for unspaced, run in groupby(phrase, lambda w: bool(IS_UNSPACED.match(w))))
+    for at in takewhile(lambda at: at < own, positions(phrase, [word for piece in words for word in piece])):
+        run = pieces[bisect_right(ends, at) : bisect_right(ends, at + len(phrase) - 1) + 1]
+        if all(later.start - earlier.end <= LONGEST_PAUSE_SECONDS for earlier, later in zip(run, run[1:], strict=False)):  # noqa: RUF007
+            start, end = run[0].start, max(piece.end for piece in run)
+            strength, why = PHRASE_STRENGTH + max(evidence.strength, -2) / 2, (f"“{spelt}” in {PLACES[passage.kind]}",)
+            yield replace(evidence, start=start, end=end, time=(start + end) / 2, strength=strength, why=why)
+
+
+def text_from(reader: Reader, key: Key, reach: int) -> tuple[Passage, list[Line], int]:
+    """The passage; its text and what follows, in the finest timed pieces; and how many words are its own."""
+    video, number = key
+    passage, *later = reader.parts(Passage, video, number, number + reach - 1)
+    runs_on = passage.kind in ("speech", "description")
+    passages = [passage, *takewhile(lambda each: runs_on and each.kind == passage.kind, later)]
+    pieces = []
+    for each in passages:
+        lines = reader.parts_during(Line, video, each.start, each.end).values() if each.kind == "speech" else ()
+        inside = [line for line in lines if each.start <= line.start and line.end <= each.end]
+        # Where cues overlap, a passage's span holds other lines too, and it is then its own finest piece.
+        pieces += inside if " ".join(line.text for line in inside) == each.text else [Line(each.start, each.end, each.text)]
+    return passage, pieces, len(words_of(passage.text))

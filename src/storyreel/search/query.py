@@ -1,0 +1,68 @@
+"""A query, parsed and encoded. Only double quotes have a meaning; everything else is text."""
+
+import re
+from dataclasses import dataclass
+from itertools import groupby, pairwise
+from pathlib import Path
+
+import numpy as np
+
+from storyreel import limits
+from storyreel.encoders.models import Models
+from storyreel.errors import UsageError
+from storyreel.records import Floats
+from storyreel.words import IS_UNSPACED, STOP_WORDS, printable, stems_of, words_of
+
+QUOTED = re.compile(r'["“”„«»「」]([^"“”„«»「」]+)["“”„«»「」]')
+Term = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Query:
+    """`phrases` are runs of words that must occur. `terms` are runs of stems, each with the word that was typed."""
+
+    text: str
+    phrases: list[list[str]]
+    terms: dict[Term, str]
+    picture: Floats | None
+    meaning: Floats | None
+    still: Floats | None
+
+
+def check_text(text: str, *, has_still: bool) -> str:
+    if len(text) > limits.QUERY_CHARACTERS:
+        raise UsageError(f"the query has {len(text):,} characters, and the limit is {limits.QUERY_CHARACTERS:,}")
+    if not text.strip() and not has_still:
+        raise UsageError("the query is empty")
+    return printable(" ".join(text.split()))
+
+
+def build_query(text: str, image: Path | None, models: Models) -> Query:
+    text = check_text(text, has_still=image is not None)
+    phrases = [words for phrase in QUOTED.findall(text) if (words := words_of(phrase))]
+    plain = QUOTED.sub(r"\1", text)
+    return Query(
+        text,
+        phrases,
+        terms_of(words_of(plain)),
+        picture=models.queries(plain) if text else None,
+        meaning=models.sentences([plain])[0] if text else None,
+        still=encode_still(image, models) if image else None,
+    )
+
+
+def encode_still(image: Path, models: Models) -> Floats:
+    from storyreel.images import open_image, square
+
+    return np.asarray(models.pictures([square(open_image(image), models.pictures.side)])[0])
+
+
+def terms_of(words: list[str]) -> dict[Term, str]:
+    """Stop words count only in a query that has nothing else. Unspaced scripts give pairs of characters."""
+    terms: dict[Term, str] = {}
+    telling = [word for word in words if word not in STOP_WORDS] or words
+    for unspaced, group in groupby(telling, lambda word: bool(IS_UNSPACED.match(word))):
+        run = list(group)
+        for term in pairwise(run) if unspaced and len(run) > 1 else zip(run):
+            terms.setdefault(tuple(stems_of(list(term))), "".join(term))
+    return terms

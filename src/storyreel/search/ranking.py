@@ -1,0 +1,122 @@
+"""Fuses the hits of every modality into moments, best first."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+
+from storyreel.records import Floats, Integers, Segment, Span
+from storyreel.search.evidence import Evidence, fuse
+from storyreel.search.extents import WHOLE_SHOT_SECONDS, clip_extent, picture_extent, speech_extent
+from storyreel.search.phrases import find_phrases
+from storyreel.search.pictures import PictureSearch
+from storyreel.search.query import Query
+from storyreel.search.texts import TextSearch
+from storyreel.store.reader import Reader
+
+FIRST_DEPTH, DEEPER = 256, 4
+# Only the head of a round is sure of its order, for better moments may lie just past its depth.
+TRUSTED_SHARE = 4
+SHORTEST_REMAINDER_SECONDS = 0.4
+
+Taken = dict[int, list[tuple[float, float]]]
+Fused = tuple[float, Evidence, list[Evidence]]
+"""A hit's strength with the support of the others at that time, the hit, and those others."""
+
+
+class Search:
+    """One query over the videos in `videos`, or all of them."""
+
+    def __init__(self, reader: Reader, query: Query, background: Floats | None, videos: Integers | None) -> None:
+        self.reader, self.query, self._videos = reader, query, videos
+        searches = [PictureSearch(reader, query.picture, background)] if query.picture is not None else []
+        searches += [PictureSearch(reader, query.still, None)] if query.still is not None else []
+        self.pictures = {search.source: search for search in searches}
+        self.texts = TextSearch(reader, query) if query.text else None
+
+    def moments(self) -> Iterator[Span]:
+        """Searches deeper round by round. What a round gives does not depend on how many are taken, so pages agree."""
+        taken: Taken = defaultdict(list)
+        depth, ceiling = FIRST_DEPTH, math.inf
+        while True:
+            is_last = bool(self.query.phrases) or depth >= self._size()
+            for _, span in islice(self.spans(self.evidence(depth), taken), None if is_last else depth // TRUSTED_SHARE):
+                ceiling = min(ceiling, span.score)
+                yield replace(span, score=ceiling)
+            if is_last:
+                return
+            depth *= DEEPER
+
+    def evidence(self, depth: int) -> list[Evidence]:
+        if self.texts and self.query.phrases:
+            return find_phrases(self.reader, self.query, self.texts, self._videos)
+        searches = [*self.pictures.values(), *([self.texts] if self.texts else [])]
+        return [hit for search in searches for hit in search.find(depth, self._videos)]  # type: ignore[attr-defined]
+
+    def spans(self, hits: list[Evidence], taken: Taken, *, merge: bool = True) -> Iterator[tuple[float, Span]]:
+        """Strengths and spans, best first, that overlap neither each other nor what is `taken`, to which they are added."""
+        by_video = defaultdict(list)
+        for hit in hits:
+            by_video[hit.video].append(hit)
+        fused = [entry for video_hits in by_video.values() for entry in fuse_video(video_hits)]
+        for strength, hit, support in sorted(fused, key=lambda entry: (-entry[0], entry[1].video, entry[1].start)):
+            if hit.source == "about":
+                hit = self._best_place(hit)
+            if any(start <= hit.time < end for start, end in taken[hit.video]):
+                continue
+            if hit.source == "speech" and self.texts and not self.query.phrases:
+                hit = self.texts.tighten(hit)
+            start, end = self._extent(hit, by_video[hit.video]) if merge else clip_extent(self.reader, hit)
+            whole = end - start
+            for other_start, other_end in taken[hit.video]:
+                start, end = (max(start, other_end), end) if other_start <= hit.time else (start, min(end, other_start))
+            if start <= hit.time < end and end - start >= min(SHORTEST_REMAINDER_SECONDS, whole):
+                taken[hit.video].append((start, end))
+                why = tuple(dict.fromkeys(reason for each in (hit, *support) for reason in each.why))
+                yield strength, Span(hit.video, start, end, hit.time, 1 / (1 + math.exp(-strength)), why, weak=strength < 0)
+
+    def _size(self) -> int:
+        indexes = self.reader.vectors("keyframes"), self.reader.vectors("passages")
+        return max(index.total if self._videos is None else int(index.counts(self._videos).sum()) for index in indexes)
+
+    def _extent(self, hit: Evidence, same_video: list[Evidence]) -> tuple[float, float]:
+        if hit.source in ("picture", "still"):
+            return picture_extent(self.reader, self.pictures[hit.source], hit)  # type: ignore[index]
+        if hit.source == "speech":
+            return speech_extent(hit, [other for other in same_video if other.source == "speech" and other.number != hit.number])
+        return hit.start, hit.end
+
+    def _best_place(self, hit: Evidence) -> Evidence:
+        """A match with the whole video shows the part whose pictures fit best, or else its beginning."""
+        for search in self.pictures.values():
+            for frame in search.find(1, np.array([hit.video])):
+                return replace(frame, why=hit.why)
+        segment = self.reader.parts(Segment, hit.video, 0, 0)[0]
+        return replace(hit, start=segment.start, end=segment.end, time=segment.time)
+
+
+def fuse_video(hits: list[Evidence]) -> list[Fused]:
+    """A title's match lifts every moment of its video a little, and makes a result of the best one alone."""
+    hits = sorted(hits, key=lambda hit: -hit.strength)
+    about = next((hit for hit in hits if hit.source == "about"), None)
+    timed = [hit for hit in hits if hit.source != "about"]
+    matches = [hit for hit in (*timed, about) if hit and hit.strength > 0]
+    fused = []
+    for hit in timed:
+        best_by_source: dict[str, Evidence] = {}
+        for other in matches:
+            if other.source != hit.source and other.start < hit.end and hit.start < other.end:
+                best_by_source.setdefault(other.source, other)
+        support = list(best_by_source.values())
+        strength = fuse([hit.strength, *(min(other.strength, hit.strength) for other in support)])
+        # Where one picture stays for long, the words say better where to look.
+        spoken = best_by_source.get("speech") if hit.end - hit.start > WHOLE_SHOT_SECONDS else None
+        fused.append((strength, spoken or hit, [hit, *support]))
+    if about and not (timed and timed[0].strength > 0):
+        fused.append((about.strength, about, []))
+    elif about and about.strength > timed[0].strength:
+        fused[0] = fuse([about.strength, timed[0].strength]), *fused[0][1:]
+    return fused

@@ -1,0 +1,123 @@
+"""Finds where what is derived disagrees with the archive's own records, and rebuilds it from them."""
+
+import os
+import re
+import shutil
+import sqlite3
+from collections.abc import Iterator
+from importlib.resources import files
+from pathlib import Path
+from typing import get_args
+
+import numpy as np
+from safetensors import SafetensorError
+from safetensors.numpy import load
+
+from storyreel.records import Passage, Segment
+from storyreel.store.folder import ArchiveFolder, Kind
+from storyreel.store.keywords import keyword_rows
+from storyreel.store.reader import Reader, reading
+from storyreel.store.scope import facets_of
+from storyreel.store.vector_index import live_blocks, open_saved, saved_layout
+from storyreel.store.writer import put_block, put_text_indexes
+
+LOST_PICTURES = "thumbnails or picture vectors are lost; `storyreel index --retry` makes them again from the video"
+
+
+def find_problems(folder: ArchiveFolder) -> list[str]:
+    with reading(folder) as reader:
+        faults = [row[0] for row in reader.connection.execute("PRAGMA integrity_check(5)") if row[0] != "ok"]
+        problems = [f"the database is damaged: {fault}" for fault in faults]
+        for video, video_id in every_video(reader):
+            name = os.fsdecode(reader.value("SELECT path FROM files WHERE video = ?", video) or b"") or f"video {video_id}"
+            problems += [f"{name}: {problem}" for problem in video_problems(reader, video, video_id)]
+        problems += [*keyword_problems(reader), *index_problems(reader)]
+        return problems + [f"{path} belongs to no video" for path in stray_thumbnails(reader)]
+
+
+def every_video(reader: Reader) -> list[tuple[int, str]]:
+    return reader.connection.execute("SELECT number, id FROM videos").fetchall()
+
+
+def video_problems(reader: Reader, video: int, video_id: str) -> Iterator[str]:
+    if reader.folder.lost_pictures(video_id, reader.footage(video)):
+        yield LOST_PICTURES
+    if needs_describing(reader, video):
+        yield "its passages and segments do not agree with its records"
+    if reader.value("SELECT stale FROM videos WHERE number = ?", video):
+        yield "a change to its files has not taken effect"
+    facets = reader.connection.execute("SELECT name, value FROM facets WHERE video = ?", (video,))
+    if set(facets) != facets_of(reader.metadata(video)):
+        yield "its filter values do not agree with its metadata"
+
+
+def needs_describing(reader: Reader, video: int) -> bool:
+    passages, segments = len(reader.parts(Passage, video)), len(reader.parts(Segment, video))
+    rows: dict[Kind, int] = {"passages": passages, "segment_pictures": segments, "segment_speech": segments, "video_pictures": 1, "video_speech": 1}
+    return any(len(reader.block(video, kind)) != count for kind, count in rows.items())
+
+
+def keyword_problems(reader: Reader) -> Iterator[str]:
+    words, agrees = 0, True
+    try:
+        for video, _ in every_video(reader):
+            expected = keyword_rows(video, reader.parts(Passage, video))
+            agrees &= reader.keywords.rows(video) == expected
+            words += sum(len(stems.split()) + len(bridge.split()) for _, stems, bridge in expected)
+        agrees &= reader.value("SELECT total(cnt) FROM keyword_counts") == words
+    except sqlite3.DatabaseError:
+        agrees = False
+    if not agrees:
+        yield "the keyword index does not agree with the passages"
+
+
+def index_problems(reader: Reader) -> Iterator[str]:
+    for kind in get_args(Kind):
+        if saved_layout(reader.connection, kind)[0] and not saved_index_agrees(reader, kind):
+            yield f"the saved FAISS index of {kind.replace('_', ' ')} is lost or does not agree with the vectors"
+    for name, data in reader.connection.execute("SELECT name, data FROM derived WHERE name LIKE '% model'"):
+        try:
+            load(data)
+        except SafetensorError:
+            yield f"the {name} is damaged"
+
+
+def saved_index_agrees(reader: Reader, kind: Kind) -> bool:
+    shard = open_saved(reader.connection, reader.folder.path, kind)
+    if not shard:
+        return False
+    owners = {block: video for block, video, _ in live_blocks(reader.connection, kind).tolist()}
+    blocks = zip(shard.blocks.tolist(), shard.counts.tolist(), np.cumsum(shard.counts).tolist(), strict=True)
+    return all(
+        np.array_equal(shard.index.reconstruct_n(end - count, count), reader.block(owners[block], kind))
+        for block, count, end in blocks
+        if block in owners
+    )
+
+
+def stray_thumbnails(reader: Reader) -> list[Path]:
+    known = {video_id for _, video_id in every_video(reader)}
+    return sorted(path for path in reader.folder.path.glob("thumbnails/*/*") if path.is_dir() and path.name not in known)
+
+
+def rebuild(folder: ArchiveFolder) -> None:
+    """Remakes the text indexes, and marks what must be described or analysed again. Hold the writer's lock."""
+    schema = (files("storyreel.store") / "schema.sql").read_text()
+    with folder.database.write() as connection:
+        reader = Reader(folder, connection)
+        for statement, table in re.findall(r"(CREATE VIRTUAL TABLE (\w+).*);", schema):
+            connection.execute(f"DROP TABLE IF EXISTS {table}")
+            connection.execute(statement)
+        connection.execute("DELETE FROM derived")
+        for video, video_id in every_video(reader):
+            put_text_indexes(connection, video, reader.parts(Passage, video), facets_of(reader.metadata(video)))
+            if needs_describing(reader, video):
+                connection.execute("DELETE FROM blocks WHERE video = ? AND kind != 'keyframes'", (video,))
+                connection.execute("UPDATE videos SET stale = 1 WHERE number = ?", (video,))
+            if folder.lost_pictures(video_id, footage := reader.footage(video)):
+                query = "UPDATE files SET status = 'partial', cause = ? WHERE video = ? AND status = 'done'"
+                connection.execute(query, (LOST_PICTURES, video))
+            if len(footage.vectors) != len(footage.keyframes):
+                put_block(connection, video, "keyframes", np.zeros((len(footage.keyframes), folder.width("keyframes"))))
+        for path in stray_thumbnails(reader):
+            shutil.rmtree(path)
