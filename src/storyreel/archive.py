@@ -74,17 +74,26 @@ class Archive:
             roots = [file.path for file in self.status() if file.status in ("failed", "partial")]
         scan = discover(roots, skip=str(self.path))
         if roots and not is_archive(self.path):
+            check_can_create(self.path)
             if not scan.files:
                 causes = [f"{path}: {cause}" for path, cause in scan.faults.items()]
                 raise InputError("; ".join(causes) or f"there are no videos in {', '.join(roots)}")
             self._create()
         with self._writing() as folder:
-            report = Run(folder, self._models, self.settings, speech, retry, progress).index(roots, scan, catalog and Path(catalog) or None)
+            report = Run(folder, self._models, self.settings, speech, retry, progress).index(
+                roots, scan, Path(catalog) if catalog else None
+            )
             self._update_derived()
         return report
 
     def search(
-        self, text: str = "", *, image: PathLike | None = None, limit: int = 10, offset: int = 0, **filters: Unpack[FilterOptions]
+        self,
+        text: str = "",
+        *,
+        image: PathLike | None = None,
+        limit: int = 10,
+        offset: int = 0,
+        **filters: Unpack[FilterOptions],
     ) -> list[Moment]:
         """The moments that best match the text, the still, or both. A "quoted phrase" must occur word for word."""
         _check_page(limit, offset)
@@ -97,14 +106,23 @@ class Archive:
         with self._answering(filters) as answerer:
             return answerer.summary(answerer.search(text), length)[0]
 
-    def links(self, video: PathLike, at: float, *, limit: int = 10, offset: int = 0, **filters: Unpack[FilterOptions]) -> list[Link]:
+    def links(
+        self, video: PathLike, at: float, *, limit: int = 10, offset: int = 0, **filters: Unpack[FilterOptions]
+    ) -> list[Link]:
         """Moments of other videos that go with what `video` shows and says at `at` seconds."""
         _check_page(limit, offset)
         with self._answering(filters) as answerer:
             return answerer.links_at(video, at, offset + limit)[offset:]
 
     def query(
-        self, text: str, *, image: PathLike | None = None, limit: int = 10, length: int = 8, links: int = 3, **filters: Unpack[FilterOptions]
+        self,
+        text: str,
+        *,
+        image: PathLike | None = None,
+        limit: int = 10,
+        length: int = 8,
+        links: int = 3,
+        **filters: Unpack[FilterOptions],
     ) -> Answer:
         """`limit` matching moments, a summary of up to `length`, and `links` links from each of its moments."""
         _check_page(limit, 0)
@@ -121,7 +139,7 @@ class Archive:
     def status(self) -> list[FileReport]:
         """Every file's state and its cause, as of the last run that looked at it."""
         with reading(self._open()) as reader:
-            return [FileReport(path, state.status, state.cause) for path, state in reader.file_states().items()]
+            return [FileReport(path, state.status, state.cause) for path, state in sorted(reader.file_states().items())]
 
     def remove(self, paths: PathLike | Iterable[PathLike]) -> list[str]:
         """Takes files, folders of them, or ids out of the archive, and returns the paths. The videos are not touched.
@@ -134,7 +152,9 @@ class Archive:
             removed: set[str] = set()
             with reading(folder) as reader:
                 for path in _as_list(paths):
-                    under = reader.file_states(spellings(path)) or [file.path for file in reader.files_of(os.fspath(path))]
+                    under = reader.file_states(spellings(path)) or [
+                        file.path for file in reader.files_of(os.fspath(path))
+                    ]
                     removed.update(under or [find_file(reader, path, by_name=False).path])
             Writer(folder).forget_files(removed)
             settle_stale_videos(folder, self._models)
@@ -166,7 +186,9 @@ class Archive:
     def _open(self) -> ArchiveFolder:
         if not self._opened:
             if not is_archive(self.path):
-                raise ArchiveError(f"there is no archive at {self.path}; check the path, or make one with `storyreel index`")
+                raise ArchiveError(
+                    f"there is no archive at {self.path}; check the path, or make one with `storyreel index`"
+                )
             # Another process may have made the archive, and chosen its models, since this object was.
             self.settings = load_settings(self.path, self._overrides)
             self._models, folder = Models(self.settings), ArchiveFolder(self.path)
@@ -175,7 +197,6 @@ class Archive:
         return self._opened
 
     def _create(self) -> None:
-        check_can_create(self.path)
         about = describe_models(self._models)
         with writer_lock(self.path):
             if not is_archive(self.path):

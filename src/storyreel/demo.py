@@ -59,7 +59,9 @@ def write_subtitles(scenes: list[Scene], file: Path) -> None:
 def write_film(scenes: list[Scene], title: str, file: Path) -> None:
     with av.open(str(file), "w") as container:
         container.metadata["title"] = title
-        stream = container.add_stream("libx264", RATE, {"preset": "veryfast"}, width=WIDTH, height=HEIGHT, pix_fmt="yuv420p")
+        stream = container.add_stream(
+            "libx264", RATE, {"preset": "veryfast"}, width=WIDTH, height=HEIGHT, pix_fmt="yuv420p"
+        )
         for photograph, across, down, _ in scenes:
             for picture in closing_in(Image.fromarray(getattr(data, photograph)()).convert("RGB"), across, down):
                 container.mux(stream.encode(av.VideoFrame.from_image(picture)))

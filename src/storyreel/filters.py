@@ -46,13 +46,19 @@ class Filters:
     @classmethod
     def parse(cls, options: FilterOptions) -> Self:
         if unknown := options.keys() - FilterOptions.__annotations__.keys():
-            raise UsageError(f"there is no filter {min(unknown)!r}; there are {', '.join(FilterOptions.__annotations__)}")
+            raise UsageError(
+                f"there is no filter {min(unknown)!r}; there are {', '.join(FilterOptions.__annotations__)}"
+            )
         folder, tags = options.get("folder") or (), options.get("tags") or ()
         folders = [folder] if isinstance(folder, str | os.PathLike) else folder
-        wanted: list[tuple[str, str | int | Sequence[str]]] = [("tags", tag) for tag in ([tags] if isinstance(tags, str) else tags)]
+        wanted: list[tuple[str, str | int | Sequence[str]]] = [
+            ("tags", tag) for tag in ([tags] if isinstance(tags, str) else tags)
+        ]
         wanted += (options.get("fields") or {}).items()
         try:
-            date_from, date_to = (parse_date(str(d)) if d else "" for d in (options.get("date_from"), options.get("date_to")))
+            date_from, date_to = (
+                parse_date(str(d)) if d else "" for d in (options.get("date_from"), options.get("date_to"))
+            )
         except ValueError as error:
             raise UsageError(f"date filter: {error}") from error
         if date_to and date_from[: len(date_to)] > date_to:

@@ -16,7 +16,10 @@ def vector_models(models: Models) -> dict[str, ModelFiles]:
 
 def model_names(models: Models) -> dict[str, str]:
     """Folders are made absolute, so that the archive finds them from anywhere."""
-    return {setting: str(files.folder) if files.is_folder else files.name for setting, files in vector_models(models).items()}
+    return {
+        setting: str(files.folder) if files.is_folder else files.name
+        for setting, files in vector_models(models).items()
+    }
 
 
 def describe_models(models: Models) -> dict[str, str]:

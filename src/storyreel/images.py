@@ -4,7 +4,7 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from storyreel import limits
 from storyreel.errors import InputError
@@ -25,7 +25,7 @@ def open_image(path: Path) -> Image.Image:
             image = ImageOps.exif_transpose(file)
     except Image.DecompressionBombError as error:
         raise too_large from error
-    except Image.UnidentifiedImageError as error:
+    except UnidentifiedImageError as error:
         raise InputError(f"{path}: it is not a picture in one of these formats: {', '.join(FORMATS)}") from error
     except (OSError, ValueError, SyntaxError) as error:
         raise InputError(f"{path}: {getattr(error, 'strerror', None) or error}") from error

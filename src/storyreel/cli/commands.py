@@ -18,7 +18,9 @@ from storyreel.filters import FilterOptions
 from storyreel.records import IndexReport, match_notices
 
 Result = TypeVar("Result")
-Text = Annotated[str, Argument(help='What to look for. A "quoted phrase" must occur word for word.', show_default=False)]
+Text = Annotated[
+    str, Argument(help='What to look for. A "quoted phrase" must occur word for word.', show_default=False)
+]
 VideoName = Annotated[str, Argument(help="A video's path, file name or id.")]
 
 app = Typer(
@@ -55,7 +57,9 @@ def index(
     paths: Annotated[list[Path] | None, Argument(help="Videos, or folders of them.", show_default=False)] = None,
     speech: Speech = True,
     catalog: Annotated[Path | None, Option(help="Metadata for the videos, as CSV or JSON Lines.")] = None,
-    retry: Annotated[bool, Option("--retry", help="Read failed and partial files again; with no paths, only those.")] = False,
+    retry: Annotated[
+        bool, Option("--retry", help="Read failed and partial files again; with no paths, only those.")
+    ] = False,
     json: Json = False,
 ) -> None:
     """Add videos to the archive, or bring it up to date."""
@@ -66,7 +70,14 @@ def index(
 
 @command
 def search(
-    archive: Archive, filters: FilterOptions, text: Text = "", image: Still = None, limit: Limit = 10, offset: Offset = 0, json: Json = False, out: Out = None
+    archive: Archive,
+    filters: FilterOptions,
+    text: Text = "",
+    image: Still = None,
+    limit: Limit = 10,
+    offset: Offset = 0,
+    json: Json = False,
+    out: Out = None,
 ) -> None:
     """Find the moments that match a query or a still."""
     moments = archive.search(text, image=image, limit=limit, offset=offset, **filters)
@@ -76,7 +87,9 @@ def search(
 
 
 @command
-def summarize(archive: Archive, filters: FilterOptions, text: Text, length: Length = 8, json: Json = False, out: Out = None) -> None:
+def summarize(
+    archive: Archive, filters: FilterOptions, text: Text, length: Length = 8, json: Json = False, out: Out = None
+) -> None:
     """Make a short summary of a subject from many videos."""
     deliver(archive.summarize(text, length=length, **filters), printing.summary, json, out)
 
@@ -141,13 +154,21 @@ def status(archive: Archive, json: Json = False) -> None:
 
 
 @command
-def remove(archive: Archive, videos: Annotated[list[str], Argument(help="Paths of videos or folders, or ids.")], json: Json = False) -> None:
+def remove(
+    archive: Archive,
+    videos: Annotated[list[str], Argument(help="Paths of videos or folders, or ids.")],
+    json: Json = False,
+) -> None:
     """Take videos out of the archive. The files themselves are not touched."""
     deliver(archive.remove(videos), printing.removed, json)
 
 
 @command
-def check(archive: Archive, repair: Annotated[bool, Option("--repair", help="Rebuild what is derived.")] = False, json: Json = False) -> None:
+def check(
+    archive: Archive,
+    repair: Annotated[bool, Option("--repair", help="Rebuild what is derived.")] = False,
+    json: Json = False,
+) -> None:
     """Look for disagreements between the archive and its indexes."""
     problems = archive.check(repair=repair)
     deliver(problems, printing.problems, json)

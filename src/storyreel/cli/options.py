@@ -50,7 +50,9 @@ def read_filters(
     tag: Annotated[list[str] | None, filtering("With this tag. Repeat to ask for all of several.")] = None,
     min_duration: Annotated[str | None, filtering("Videos at least this long.", metavar="TIME")] = None,
     max_duration: Annotated[str | None, filtering("Videos at most this long.", metavar="TIME")] = None,
-    field: Annotated[list[str] | None, filtering("With this value in a field. Repeat for more.", metavar="NAME=VALUE")] = None,
+    field: Annotated[
+        list[str] | None, filtering("With this value in a field. Repeat for more.", metavar="NAME=VALUE")
+    ] = None,
 ) -> FilterOptions:
     fields: dict[str, list[str]] = {}
     for pair in field or ():
@@ -59,7 +61,15 @@ def read_filters(
             raise UsageError(f"--field {pair}: write it as NAME=VALUE")
         fields.setdefault(name, []).append(value)
     shortest, longest = (None if time is None else parse_time(time) for time in (min_duration, max_duration))
-    return FilterOptions(folder=folder, date_from=date_from, date_to=date_to, tags=tag, min_duration=shortest, max_duration=longest, fields=fields)
+    return FilterOptions(
+        folder=folder,
+        date_from=date_from,
+        date_to=date_to,
+        tags=tag,
+        min_duration=shortest,
+        max_duration=longest,
+        fields=fields,
+    )
 
 
 GROUPS: dict[str, Callable[..., Any]] = {"filters": read_filters, "archive": open_archive}
@@ -72,7 +82,9 @@ def with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def run(**values: Any) -> None:
-        made = {name: GROUPS[name](**{option: values.pop(option) for option in options}) for name, options in groups.items()}
+        made = {
+            name: GROUPS[name](**{option: values.pop(option) for option in options}) for name, options in groups.items()
+        }
         with made["archive"]:
             command(**values, **made)
 

@@ -52,7 +52,12 @@ def moments(found: Sequence[Moment], first: int = 1, links: Sequence[Sequence[Li
     for number, moment in enumerate(found):
         weak = "  weak" if moment.weak else ""
         title = "" if moment.title == printable(moment.path.name) else f"  {moment.title}"
-        line(f"{first + number:3}. ", (short(moment.path), "dim" if weak else "bold"), (f"  {span(moment.start, moment.end)}", "cyan"), title)
+        line(
+            f"{first + number:3}. ",
+            (short(moment.path), "dim" if weak else "bold"),
+            (f"  {span(moment.start, moment.end)}", "cyan"),
+            title,
+        )
         line((f"     {moment.score:.2f}{weak}  {'; '.join(moment.why)}", "dim"))
         if moment.words:
             line((f"     “{moment.words[:WORDS_SHOWN]}{'…' * (len(moment.words) > WORDS_SHOWN)}”", "italic"))
@@ -77,7 +82,12 @@ def answer(result: Answer) -> None:
 
 
 def file_line(file: FileReport, console: Console = out) -> None:
-    line((f"{file.status:8}", STATUS_STYLES[file.status]), short(file.path), f": {file.cause}" * bool(file.cause), console=console)
+    line(
+        (f"{file.status:8}", STATUS_STYLES[file.status]),
+        short(file.path),
+        f": {file.cause}" * bool(file.cause),
+        console=console,
+    )
 
 
 def tally(kinds: Counter[str]) -> str:

@@ -11,8 +11,8 @@ from storyreel.records import Floats
 # Importing openvino sends a usage event unless this package is unimportable; then it uses its own silent stub.
 sys.modules.setdefault("openvino_telemetry", None)  # type: ignore[arg-type]
 
-import openvino as ov
-import openvino.opset13 as ops
+import openvino as ov  # noqa: E402
+import openvino.opset13 as ops  # noqa: E402
 
 __all__ = ["Network", "ops", "ov", "processor_name", "save_graph"]
 
@@ -26,6 +26,10 @@ def processor_name() -> str:
     """Tells apart the processors and runtime versions that may share a cache folder."""
     traits = (_core().get_property("CPU", name) for name in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES"))
     return " ".join(map(str, (*traits, ov.get_version())))
+
+
+def has_bfloat16() -> bool:
+    return "BF16" in _core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
 
 
 def save_graph(graph: Any, file: Path) -> None:
@@ -43,7 +47,7 @@ class Network:
         config: dict[str, Any] = {"ENABLE_CPU_PINNING": False}
         if streams:
             config |= {"NUM_STREAMS": streams, "INFERENCE_NUM_THREADS": streams, "ENABLE_HYPER_THREADING": True}
-        if exact or "BF16" not in _core().get_property("CPU", "OPTIMIZATION_CAPABILITIES"):
+        if exact or not has_bfloat16():
             config["INFERENCE_PRECISION_HINT"] = "f32"
         self._compiled = _core().compile_model(graph, "CPU", config)
         self._idle: queue.SimpleQueue[Any] = queue.SimpleQueue()

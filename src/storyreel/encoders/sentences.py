@@ -41,7 +41,9 @@ class MeanPooledBert:
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(options.get("max_seq_length") or config["max_position_embeddings"])
         self._table = TokenTable(files, "embeddings.word_embeddings.weight")
-        folder = files.prepared("sentences-1", lambda to: save_graph(bert(open_weights(files), config), to / "graph.xml"))
+        folder = files.prepared(
+            "sentences-1", lambda to: save_graph(bert(open_weights(files), config), to / "graph.xml")
+        )
         self._network = Network(folder / "graph.xml", streams=streams)
 
     def __call__(self, texts: Sequence[str]) -> Floats:

@@ -73,7 +73,9 @@ class PictureEncoder:
         from PIL import Image
         from skimage import data
 
-        photos = np.stack([Image.fromarray(getattr(data, name)()).resize((self.side,) * 2) for name in PROBE_PHOTOS])
+        from storyreel.images import square
+
+        photos = np.stack([square(Image.fromarray(getattr(data, name)()), self.side) for name in PROBE_PHOTOS])
         expected = unit(Network(self._graph(int8=False), exact=True)(photos))
         graph = self._graph(int8=True)
         agreement = (unit(Network(graph, streams=1)(photos)) * expected).sum(axis=1).mean()
@@ -90,7 +92,9 @@ class QueryEncoder:
         self._length: int = config["max_position_embeddings"]
         self._tokenizer = SentencePieceProcessor(model_proto=(files.folder / "tokenizer.model").read_bytes())
         self._table = TokenTable(files, "text_model.embeddings.token_embedding.weight")
-        folder = files.prepared("queries-1", lambda to: save_graph(siglip_text(open_weights(files), config), to / GRAPH))
+        folder = files.prepared(
+            "queries-1", lambda to: save_graph(siglip_text(open_weights(files), config), to / GRAPH)
+        )
         self._network = Network(folder / GRAPH)
 
     def __call__(self, query: str) -> Floats:

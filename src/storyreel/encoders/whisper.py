@@ -26,6 +26,7 @@ from faster_whisper.vad import VadOptions, get_speech_timestamps
 SAMPLE_RATE = 16_000
 CLIP_SECONDS = 30
 SECONDS_PER_TIMESTAMP = 0.02
+UNHEARD_SECONDS = 1.5
 # Whisper's own tests of whether it has heard words or made them up.
 MAX_NO_SPEECH, MIN_LOG_PROBABILITY, MAX_COMPRESSION = 0.6, -1.0, 2.4
 # Below this the words are noise, whatever the model thinks of the chance of silence.
@@ -64,7 +65,23 @@ class SpeechRecogniser:
         self._suppressed = get_suppressed_tokens(self._tokenizer, [-1])
 
     def __call__(self, clips: Sequence[Floats]) -> list[list[Line]]:
-        """Each clip's lines, timed from its start. The language is detected clip by clip, so it may change."""
+        """Each clip's lines, timed from its start. Clips are zero wherever there is no voice.
+
+        Whisper often stops at a pause or a change of speaker, so a voice after its last line is sent in again.
+        """
+        heard = self._transcribe(clips)
+        rests = {
+            n: start for n, lines in enumerate(heard) if lines and (start := unheard_from(clips[n], lines[-1].end))
+        }
+        for (number, start), lines in zip(
+            rests.items(), self([clips[n][at:] for n, at in rests.items()]) if rests else [], strict=True
+        ):
+            offset = start / SAMPLE_RATE
+            heard[number] += [Line(offset + line.start, offset + line.end, line.text) for line in lines]
+        return heard
+
+    def _transcribe(self, clips: Sequence[Floats]) -> list[list[Line]]:
+        """The language is detected clip by clip, so it may change."""
         features = np.stack([pad_or_trim(self._whisper.feature_extractor(clip)[..., :-1]) for clip in clips])
         encoded = self._whisper.encode(features)
         if self._language:
@@ -103,6 +120,17 @@ class SpeechRecogniser:
         lines.append(Line(start, duration, text))
         heard = [line for line in lines if line.start < line.end and any(map(str.isalnum, line.text))]
         return without_loops(heard)
+
+
+def unheard_from(clip: Floats, heard_until: float) -> int:
+    """The sample from which the clip is worth hearing again, or 0."""
+    end = round(heard_until * SAMPLE_RATE)
+    # A voice that began just before the end was not in the line: its timestamp ran on through the silence.
+    recent = np.flatnonzero(clip[max(end - SAMPLE_RATE, 0) : end])
+    if len(recent) and recent[0] > SAMPLE_RATE // 10 and end >= 2 * SAMPLE_RATE:
+        end -= SAMPLE_RATE
+    rest = np.flatnonzero(clip[end:])
+    return end + int(rest[0]) if end >= SAMPLE_RATE // 2 and len(rest) > UNHEARD_SECONDS * SAMPLE_RATE else 0
 
 
 def was_speech(no_speech: float, log_probability: float) -> bool:

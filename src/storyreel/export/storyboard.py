@@ -16,7 +16,9 @@ def render_storyboard(result: Answer | Summary | list[Moment] | list[Link]) -> s
         result = Answer(result.query, [], result, [[] for _ in result.moments], [])
     elif isinstance(result, list):
         result = Answer("", list(result), Summary("", [], []), [], match_notices(list(result)))
-    environment = Environment(loader=PackageLoader("storyreel.export", "."), autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    environment = Environment(
+        loader=PackageLoader("storyreel.export", "."), autoescape=True, trim_blocks=True, lstrip_blocks=True
+    )
     environment.filters |= {"time": format_time, "data_url": data_url, "play_url": play_url, "excerpt": excerpt}
     environment.filters["printable"] = lambda value: printable(str(value))
     return environment.get_template("storyboard.html.jinja").render(answer=result)

@@ -26,8 +26,12 @@ class Analyser:
     def __init__(self, models: Models, settings: Settings) -> None:
         self._models, self._workers = models, settings.workers
         self._decoders = Decoders(settings.workers, settings.decoder_timeout)
-        self._pictures = Batcher[Pixels, Floats](lambda batch: models.pictures(batch), size=4, workers=self._workers, linger=0.1)
-        self._speech = Batcher[Floats, list[Line]](lambda batch: models.speech(batch), size=4, workers=self._workers, linger=0.3)
+        self._pictures = Batcher[Pixels, Floats](
+            lambda batch: models.pictures(batch), size=4, workers=self._workers, linger=0.1
+        )
+        self._speech = Batcher[Floats, list[Line]](
+            lambda batch: models.speech(batch), size=4, workers=self._workers, linger=0.3
+        )
 
     def analyse(self, path: str, *, listen: bool, on_share: OnShare) -> tuple[Media, Footage]:
         """Raises InputError or OSError if the file cannot be used."""

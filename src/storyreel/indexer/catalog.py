@@ -9,7 +9,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -76,7 +76,9 @@ def csv_records(path: Path, text: str) -> Iterator[tuple[int, Record]]:
     reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
     for cells in islice(reader, header_row + 1, None):
         if any(map(str.strip, cells[len(header) :])):
-            raise InputError(f"{path}, line {reader.line_num}: more cells than columns; put quotes around a cell that holds {delimiter!r}")
+            raise InputError(
+                f"{path}, line {reader.line_num}: too many cells; put quotes around a cell that holds {delimiter!r}"
+            )
         if any(map(str.strip, cells)) and list(map(column_name, cells)) != header:
             yield reader.line_num, {name: cell for name, cell in zip(header, cells, strict=False) if name}
     if text.count('"') % 2 and "\n" in "".join(cells if reader.line_num > header_row + 1 else ()):
@@ -125,7 +127,7 @@ def parts_of(path: str) -> list[str]:
 
 
 def match_rows(catalog: Path, rows: list[Row], files: Iterable[str]) -> tuple[dict[str, Metadata], list[str]]:
-    """Each file's metadata, and notices. A row gives a path from the catalogue's folder, or any unique ending of one."""
+    """Each file's metadata, and notices. A row gives a path from the catalogue's folder, or a unique ending."""
     known, by_name = set(files), defaultdict(list)
     for file in known:
         name = parts_of(file)[-1]
@@ -144,7 +146,9 @@ def match_rows(catalog: Path, rows: list[Row], files: Iterable[str]) -> tuple[di
             needed = 0 if re.match(r"[\\/]|\w:|\.\.", row.file) else len(wanted) - 1
             found = sorted(file for file, count in shared.items() if count >= max(needed, *shared.values()))
         if len(found) > 1:
-            raise InputError(f"{catalog}, line {row.line}: {row.file!r} could be {found[0]} or {found[1]}; give more of its path")
+            raise InputError(
+                f"{catalog}, line {row.line}: {row.file!r} could be {found[0]} or {found[1]}; give more of its path"
+            )
         if not found:
             unmatched.append(f"line {row.line} ({row.file or 'no file given'})")
         elif (first := matched.setdefault(found[0], row)).metadata != row.metadata:
@@ -154,4 +158,4 @@ def match_rows(catalog: Path, rows: list[Row], files: Iterable[str]) -> tuple[di
 
 
 def shared_ending(a: list[str], b: list[str]) -> int:
-    return len(os.path.commonprefix([a[::-1], b[::-1]]))  # type: ignore[type-var]
+    return len(list(takewhile(bool, map(str.__eq__, reversed(a), reversed(b)))))

@@ -25,7 +25,6 @@ from storyreel.records import Line, Media
 THREADED_PIXELS = 1280 * 720
 MAX_READ_ERRORS = 100
 HALF_COPIED_SHARE, MISSING_END_SECONDS = 0.95, 1.0
-Packet = Any
 
 
 class PictureReader:
@@ -56,7 +55,9 @@ class PictureReader:
         else:
             self.size = self._frames.display_size(frame)
         self._on_screen = frame, self._detector.push(time, self._frames.glance(frame))
-        self.end = time + float(frame.duration * frame.time_base if frame.duration and frame.time_base else 1 / self.rate)
+        self.end = time + float(
+            frame.duration * frame.time_base if frame.duration and frame.time_base else 1 / self.rate
+        )
 
     def finish(self, end: float) -> None:
         if self._on_screen:
@@ -89,7 +90,7 @@ def decode(request: DecodeRequest, emit: Callable[[Event], None]) -> Decoded:
         timeline, started = Timeline(container), set[int]()
 
         for packet in packets(container, timeline, emit):
-            index = packet.stream_index
+            index = packet.stream.index
             if pictures and video and index == video.index:
                 for frame in frames_of(packet, timeline, started):
                     pictures.push(frame)
@@ -102,10 +103,12 @@ def decode(request: DecodeRequest, emit: Callable[[Event], None]) -> Decoded:
                 with suppress(av.FFmpegError):
                     cues += [embedded_cue(timeline.now, end, cue.ass) for cue in packet.decode()]
 
-        duration = max(timeline.end, pictures.end if pictures else 0)
+        duration = round(max(timeline.end, pictures.end if pictures else 0), 6)
         missing_end = check_whole(duration, stated)
         if not started or (pictures and video and video.index not in started):
-            raise InputError("none of its frames can be decoded; it is damaged, encrypted or only refers to other files")
+            raise InputError(
+                "none of its frames can be decoded; it is damaged, encrypted or only refers to other files"
+            )
         sound.finish()
         if pictures:
             pictures.finish(duration)
@@ -123,7 +126,7 @@ def decode(request: DecodeRequest, emit: Callable[[Event], None]) -> Decoded:
         return Decoded(media, *((pictures.picker.shots, pictures.picker.keyframes) if pictures else ([], [])))
 
 
-def packets(container: InputContainer, timeline: Timeline, emit: Callable[[Event], None]) -> Iterator[Packet]:
+def packets(container: InputContainer, timeline: Timeline, emit: Callable[[Event], None]) -> Iterator["av.Packet[Any]"]:
     """Every packet that can be read, placed on the timeline. Reading goes on past damage."""
     length, reported = (container.duration or 0) / av.time_base, 0.0
     for _ in range(MAX_READ_ERRORS):
@@ -142,17 +145,17 @@ def packets(container: InputContainer, timeline: Timeline, emit: Callable[[Event
             timeline.mark_damage()
 
 
-def frames_of(packet: Packet, timeline: Timeline, started: set[int]) -> list[Any]:
+def frames_of(packet: "av.Packet[Any]", timeline: Timeline, started: set[int]) -> list[Any]:
     """A recording starts in the middle of a group of pictures as a rule, so errors count from the first good frame."""
     try:
         frames = packet.decode()
-        damaged = packet.is_corrupt or any(frame.is_corrupt for frame in frames)
+        damaged = any(frame.is_corrupt for frame in frames)
     except av.FFmpegError:
         frames, damaged = [], True
-    if damaged and packet.stream_index in started:
+    if damaged and packet.stream.index in started:
         timeline.mark_damage()
     if frames:
-        started.add(packet.stream_index)
+        started.add(packet.stream.index)
     return frames
 
 

@@ -34,7 +34,9 @@ def describe(media: Media, footage: Footage, files: list[FileRecord], sentences:
     for source in (*(file.catalog for file in files), *(file.sidecars.metadata for file in files), media.tags):
         metadata = metadata.over(source)
     metadata = tidy(metadata, media.duration)
-    transcript = within(next((file.sidecars.lines for file in files if file.sidecars.lines), media.lines), media.duration)
+    transcript = within(
+        next((file.sidecars.lines for file in files if file.sidecars.lines), media.lines), media.duration
+    )
 
     edges = segment_edges(media.duration, footage, transcript)
 
@@ -52,7 +54,9 @@ def describe(media: Media, footage: Footage, files: list[FileRecord], sentences:
     for passage, vector in zip(speech, vectors, strict=False):
         segment_speech[segment_of(passage)] += vector * len(passage.text)
     segments, pictures = zip(*(segment_picture(start, end, footage) for start, end in pairwise(edges)), strict=True)
-    return Description(metadata, transcript, passages, vectors, list(segments), np.stack(pictures), unit(segment_speech))
+    return Description(
+        metadata, transcript, passages, vectors, list(segments), np.stack(pictures), unit(segment_speech)
+    )
 
 
 def within(lines: tuple[Line, ...], duration: float) -> tuple[Line, ...]:
@@ -69,7 +73,7 @@ def tidy(metadata: Metadata, duration: float) -> Metadata:
 
     return replace(
         metadata,
-        **{name: clean(getattr(metadata, name)) for name in ("id", "title", "description", "rights")},  # type: ignore[arg-type]
+        **{name: clean(getattr(metadata, name)) for name in ("id", "title", "description", "rights")},
         tags=tuple(map(clean, metadata.tags)),
         chapters=within(metadata.chapters, duration),
         fields={clean(name): clean(value) for name, value in metadata.fields.items()},
@@ -102,7 +106,9 @@ def spoken_passages(lines: list[Line]) -> list[Passage]:
         enough = SHORTEST_PASSAGE_WORDS if SENTENCE_END.search(line.text) else LONGEST_PASSAGE_WORDS
         if pause > PAUSE_SECONDS or words >= enough:
             run = lines[first : number + 1]
-            passages.append(Passage("speech", run[0].start, max(each.end for each in run), " ".join(each.text for each in run)))
+            passages.append(
+                Passage("speech", run[0].start, max(each.end for each in run), " ".join(each.text for each in run))
+            )
             first, words = number + 1, 0
     return passages
 

@@ -7,13 +7,15 @@ from collections import defaultdict, deque
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-VIDEO_SUFFIXES = """3g2 3gp asf avi dav divx dv dvr-ms f4v flv gxf h264 h265 hevc lxf m1v m2p m2t m2ts m2v m4v mj2 mk3d mkv
-    mod mov mp4 mpe mpeg mpg mts mxf nut ogm ogv qt rm rmvb tod tp trp ts vob vro webm wmv wtv y4m"""
+VIDEO_SUFFIXES = """3g2 3gp asf avi dav divx dv dvr-ms f4v flv gxf h264 h265 hevc lxf m1v m2p m2t m2ts m2v m4v mj2 mk3d
+    mkv mod mov mp4 mpe mpeg mpg mts mxf nut ogm ogv qt rm rmvb tod tp trp ts vob vro webm wmv wtv y4m"""
 SOUND_SUFFIXES = "aac ac3 aif aiff amr bwf caf flac m4a m4b mka mp2 mp3 oga ogg opus w64 wav wma"
 MEDIA = frozenset(f"{VIDEO_SUFFIXES} {SOUND_SUFFIXES}".split())
 SUBTITLES = frozenset(("srt", "vtt", "ass", "ssa"))
 INFO_SUFFIX = ".info.json"
-SYSTEM_FOLDERS = frozenset(("$RECYCLE.BIN", "System Volume Information", "@eaDir", "#recycle", "__MACOSX", "lost+found"))
+SYSTEM_FOLDERS = frozenset(
+    ("$RECYCLE.BIN", "System Volume Information", "@eaDir", "#recycle", "__MACOSX", "lost+found")
+)
 # What may stand between a video's name and a subtitle suffix: de, pt-BR, en-orig, English, forced.
 LABEL = re.compile(r"[a-z]{2,3}([-_][a-z0-9]+)*|forced|default|english|french|german|spanish|italian|dutch", re.I)
 

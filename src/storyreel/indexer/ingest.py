@@ -38,12 +38,14 @@ class Ingester:
         self._content_locks: dict[str, threading.Lock] = {}
         self.stopped = False
 
-    def ingest(self, path: str, found: Found, catalog: Metadata | None, *, retry: bool, on_share: OnShare) -> FileReport:
+    def ingest(
+        self, path: str, found: Found, catalog: Metadata | None, *, retry: bool, on_share: OnShare
+    ) -> FileReport:
         with reading(self._folder) as reader:
             earlier = reader.file(path) or FileRecord(path)
         sidecars, faults = read_sidecars([Path(each) for each in found.sidecars], earlier.sidecars)
-        # A sidecar that could not be read gets no stamp, so it is read again next time.
-        record = replace(earlier, stamp=found.stamp, sidecar_stamp="" if faults else found.sidecar_stamp)
+        # A sidecar that could not be read gets a stamp that matches nothing, so it is read again next time.
+        record = replace(earlier, stamp=found.stamp, sidecar_stamp="unread" if faults else found.sidecar_stamp)
         record = replace(record, catalog=catalog or earlier.catalog)
         try:
             vouched = earlier.stamp == found.stamp and earlier.status != "failed"
@@ -57,9 +59,9 @@ class Ingester:
             return FileReport(path, "failed", printable(cause))
 
     def _commit(self, record: FileRecord, faults: str, retry: bool, on_share: OnShare) -> FileReport:
-        assert record.video_id
+        video_id = str(record.video_id)
         with reading(self._folder) as reader:
-            video, files = reader.number(record.video_id), reader.files_of(record.video_id)
+            video, files = reader.number(video_id), reader.files_of(video_id)
             known = None if video is None else (reader.media(video), reader.footage(video))
         is_new_here = all(file.path != record.path for file in files)
         moved = [file for file in files if is_new_here and has_moved(file)]
@@ -70,8 +72,11 @@ class Ingester:
 
         action: Action = "updated" if not is_new_here else "duplicate" if others and not moved else "moved"
         try:
-            if known is None or (retry and (known[0].damage or self._folder.lost_pictures(record.video_id, known[1]))):
-                (media, footage), action = self._analyser.analyse(record.path, listen=listen, on_share=on_share), "indexed"
+            if known is None or (retry and (known[0].damage or self._folder.lost_pictures(video_id, known[1]))):
+                (media, footage), action = (
+                    self._analyser.analyse(record.path, listen=listen, on_share=on_share),
+                    "indexed",
+                )
             else:
                 media, footage = known
                 if listen and media.speech == "skipped":
@@ -85,7 +90,7 @@ class Ingester:
         cause = printable("; ".join(filter(None, (media.damage, faults))))
         record = replace(record, status="partial" if cause else "done", cause=cause, device=str(about.st_dev))
         self._writer.commit_video(
-            video_id=str(record.video_id),
+            video_id=video_id,
             media=media,
             description=describe_afresh(self._folder, self._models, video, media, footage, [record, *others]),
             footage=footage if action == "indexed" else None,

@@ -96,7 +96,7 @@ class KeyframePicker:
                 continue
             if candidate.glance.blank:
                 self._best_blank = self._best_blank or candidate
-            elif not candidate.fading:
+            elif not candidate.fading and not self._detector.is_in_dissolve(candidate.time):
                 usable.append(candidate)
             elif not self._best_in_fade or candidate.glance.contrast > self._best_in_fade.glance.contrast:
                 self._best_in_fade = candidate

@@ -39,7 +39,9 @@ class Run:
         for path, found in scan.files.items():
             state = states.get(path)
             if state and self._is_current(state, found):
-                reports[path] = FileReport(path, state.status, state.cause, "updated" if path in entries else "unchanged")
+                reports[path] = FileReport(
+                    path, state.status, state.cause, "updated" if path in entries else "unchanged"
+                )
             else:
                 work[path] = found
         if work:
@@ -47,7 +49,9 @@ class Run:
         with reading(self.folder) as reader:
             # A file that has moved is reported at its new place only.
             gone = [path for path in states.keys() - scan.files.keys() if work and not reader.file(path)]
-            any_stale = reader.value("SELECT 1 FROM videos WHERE stale UNION SELECT 1 FROM derived WHERE token = 'to delete'")
+            any_stale = reader.value(
+                "SELECT 1 FROM videos WHERE stale UNION SELECT 1 FROM derived WHERE token = 'to delete'"
+            )
         if any_stale:
             from storyreel.indexer.ingest import settle_stale_videos
 
@@ -59,7 +63,9 @@ class Run:
     def _is_current(self, state: FileState, found: Found) -> bool:
         if state.stamp != found.stamp or state.status == "offline" or (self.retry and state.status != "done"):
             return False
-        return state.status == "failed" or (state.sidecar_stamp == found.sidecar_stamp and not (self.speech and state.unheard))
+        return state.status == "failed" or (
+            state.sidecar_stamp == found.sidecar_stamp and not (self.speech and state.unheard)
+        )
 
     def _apply_catalog(self, catalog: Path, scan: Scan) -> tuple[dict[str, Metadata], list[str]]:
         """Saves the entries of known files. Returns those that are new or changed, and notices."""
@@ -117,7 +123,11 @@ class Run:
             return path, report
 
         reports: dict[str, FileReport] = {}
-        at_once, waiting, running = FILES_PER_WORKER * self.settings.workers, iter(work), set[Future[tuple[str, FileReport]]]()
+        at_once, waiting, running = (
+            FILES_PER_WORKER * self.settings.workers,
+            iter(work),
+            set[Future[tuple[str, FileReport]]](),
+        )
         pool = ThreadPoolExecutor(at_once)
         try:
             while running := running | {pool.submit(ingest, path) for path in islice(waiting, at_once - len(running))}:
@@ -146,5 +156,7 @@ class Meter:
             gain = max(share - self._shares.get(path, 0), 0)
             self._shares[path] = self._shares.get(path, 0) + gain
             before = self._progress
-            self._progress = replace(before, done_bytes=before.done_bytes + gain * self._sizes[path], done_files=before.done_files + finished)
+            self._progress = replace(
+                before, done_bytes=before.done_bytes + gain * self._sizes[path], done_files=before.done_files + finished
+            )
             self._report(self._progress)

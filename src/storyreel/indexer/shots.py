@@ -76,6 +76,7 @@ class ShotDetector:
         self._samples: deque[Glance] = deque(maxlen=2 * max(DISSOLVE_REACHES) + 1)
         self._found: list[tuple[float, float]] = []  # (time, size of the cut), with 0 for a gradual change
         self._dissolve: list[tuple[float, float]] = []
+        self._blends: deque[float] = deque(maxlen=128)
         self._last_boundary = 0.0
         self._seen_picture = False
         self._blank_since: float | None = None
@@ -95,6 +96,10 @@ class ShotDetector:
         self._close_dissolve()
         self._found = [found for found in self._found if found[0] < end - MIN_SHOT_SECONDS / 2]
         self._settle(float("inf"))
+
+    def is_in_dissolve(self, time: float) -> bool:
+        """For a time that has been settled lately."""
+        return any(abs(time - blend) < 2 * DISSOLVE_STEP_SECONDS for blend in self._blends)
 
     def _judge_next(self) -> None:
         glance = self._recent[self._judged]
@@ -143,12 +148,15 @@ class ShotDetector:
                 break
             first, last = samples[middle - reach], samples[middle + reach]
             difference = first.difference(last)
-            if difference < DISSOLVE_DIFFERENCE or first.blank or last.blank or first.layout_match(last) > RELATED_LAYOUT:
+            if difference < DISSOLVE_DIFFERENCE or first.layout_match(last) > RELATED_LAYOUT:
+                continue
+            if any(samples[at].blank for at in range(middle - reach, middle + reach + 1)):
                 continue
             residue = np.abs(2 * samples[middle].pixels - first.pixels - last.pixels).mean() / 2
             residues.append(float(residue) / difference)
         if residues and min(residues) < DISSOLVE_RESIDUE:
             self._dissolve.append((min(residues), samples[middle].time))
+            self._blends.append(samples[middle].time)
         if self._dissolve and samples[middle].time - self._dissolve[0][1] > 1.0:
             self._close_dissolve()
 

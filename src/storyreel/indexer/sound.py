@@ -32,7 +32,9 @@ class SoundReader:
         self._emit_before(max(self._windows, default=-1) + 1)
 
     def write(self, track: int, position: int, samples: Floats) -> None:
-        for number in range(max(position // WINDOW_SAMPLES, self._next_window), (position + len(samples)) // WINDOW_SAMPLES + 1):
+        for number in range(
+            max(position // WINDOW_SAMPLES, self._next_window), (position + len(samples)) // WINDOW_SAMPLES + 1
+        ):
             offset = position - number * WINDOW_SAMPLES
             part = samples[max(-offset, 0) : WINDOW_SAMPLES - offset]
             self._window(number)[track, max(offset, 0) : max(offset, 0) + len(part)] = part

@@ -19,6 +19,7 @@ WORKING_SIDE = 640
 THUMBNAIL_SIDE = 400
 PQ, HLG = 16, 18  # Transfer characteristics, numbered as in ITU-T H.273.
 SDR_WHITE_NITS = 203  # ITU-R BT.2408
+BT2020_LUMINANCE = np.array([0.2627, 0.6780, 0.0593], np.float32)
 BT2020_TO_BT709 = np.array([[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]])
 
 
@@ -35,7 +36,11 @@ class Still:
     @cached_property
     def sharpness(self) -> float:
         green = self.pixels[::2, ::2, 1].astype(np.float32)
-        return float(np.abs(4 * green[1:-1, 1:-1] - green[:-2, 1:-1] - green[2:, 1:-1] - green[1:-1, :-2] - green[1:-1, 2:]).sum())
+        return float(
+            np.abs(
+                4 * green[1:-1, 1:-1] - green[:-2, 1:-1] - green[2:, 1:-1] - green[1:-1, :-2] - green[1:-1, 2:]
+            ).sum()
+        )
 
     @cached_property
     def image(self) -> Image.Image:
@@ -87,7 +92,7 @@ class FrameReader:
 
 def orientation(frame: av.VideoFrame) -> tuple[bool, int]:
     """Whether to flip the frame top to bottom, and the anticlockwise quarter turns to give it after that."""
-    matrix = frame.side_data.get("DISPLAYMATRIX")  # type: ignore[call-overload]
+    matrix = frame.side_data.get("DISPLAYMATRIX")
     if matrix is None:
         return False, 0
     a, b, _, c, d = np.frombuffer(matrix, np.int32)[:5].tolist()
@@ -102,7 +107,7 @@ def tone_map(pixels: NDArray[np.uint16], transfer: int) -> Pixels:
         nits = 10_000 * (np.maximum(root - 0.8359375, 0) / (18.8515625 - 18.6875 * root)) ** (1 / 0.1593017578125)
     else:
         scene = np.where(signal <= 0.5, signal**2 / 3, (np.exp((signal - 0.55991073) / 0.17883277) + 0.28466892) / 12)
-        nits = 1000 * scene * (scene @ np.float32([0.2627, 0.6780, 0.0593]))[..., None] ** 0.2  # type: ignore[arg-type]
+        nits = 1000 * scene * (scene @ BT2020_LUMINANCE)[..., None] ** 0.2
     light = np.maximum(nits / SDR_WHITE_NITS @ BT2020_TO_BT709.T, 0)
     peak = np.maximum(light.max(axis=-1, keepdims=True), 0.5)
     light *= (1 - 0.25 / peak) / peak  # Linear up to half of white, then smoothly towards white.

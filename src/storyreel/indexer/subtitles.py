@@ -43,7 +43,9 @@ def timed_cues(text: str) -> list[Line]:
     for at in range(0, len(parts), 3):
         start, end, body = parts[at : at + 3]
         if at + 3 < len(parts):  # What stands just above the next timing is that cue's number or name.
-            body = re.sub(r"(\n[ \t]*\n.+|\n[ \t]*\d+[ \t]*)\n{1,3}\Z" if re.search(r"\d\s*\Z", body) else r"\n\n.+\n\Z", "", body)
+            body = re.sub(
+                r"(\n[ \t]*\n.+|\n[ \t]*\d+[ \t]*)\n{1,3}\Z" if re.search(r"\d\s*\Z", body) else r"\n\n.+\n\Z", "", body
+            )
         cues.append(Line(parse_time(start), parse_time(end), re.split(r"\n\n(?:NOTE|STYLE|REGION)\b", body)[0]))
     return cues
 

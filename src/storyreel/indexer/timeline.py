@@ -1,13 +1,16 @@
 """One clock for all of a file's streams, and a record of where the file is damaged."""
 
+from typing import Any
+
 import av
 from av.container import InputContainer
-from av.format import Flags
 
 from storyreel.clock import format_time
 
 MAX_STEP_BACK_SECONDS, MAX_STEP_FORWARD_SECONDS = 1.0, 10.0
 PLACES_NAMED = 5
+TS_DISCONT = 0x0200  # AVFMT_TS_DISCONT: the format allows its clock to jump.
+LOST_SECONDS, LOST_BYTES = 0.2, 1024
 
 
 class Timeline:
@@ -19,17 +22,20 @@ class Timeline:
     def __init__(self, container: InputContainer) -> None:
         self.end = 0.0
         self.now = 0.0
-        self._may_jump = bool(container.format.flags & Flags.ts_discont.value)
+        self._may_jump = bool(container.format.flags & TS_DISCONT)
         self._newest_shift = -(container.start_time or 0) / av.time_base
         self._shifts: dict[int, float] = {}
         self._expected: dict[int, float] = {}
         self._damaged: list[float] = []
+        self._steps_over_damage = container.format.name.startswith(("matroska", "flv", "mpeg"))
+        self._read_to_time: dict[int, float] = {}
+        self._read_to_byte = self._suspect_packets = 0
 
-    def place(self, packet: av.Packet) -> None:  # type: ignore[type-arg]
+    def place(self, packet: "av.Packet[Any]") -> None:
         stamp = packet.dts if packet.dts is not None else packet.pts
         if stamp is None or not packet.time_base:
             return
-        tick, stream = float(packet.time_base), packet.stream_index
+        tick, stream = float(packet.time_base), packet.stream.index
         length = (packet.duration or 0) * tick
         shift = self._shifts.setdefault(stream, self._newest_shift)
         if self._may_jump:
@@ -47,8 +53,25 @@ class Timeline:
             packet.pts += ticks
         if packet.dts is not None:
             packet.dts += ticks
+        self._watch_for_loss(packet, (stamp + ticks) * tick, length)
         self.now = max((stamp + ticks if packet.pts is None else packet.pts) * tick, 0.0)
         self.end = max(self.end, self.now + length)
+
+    def _watch_for_loss(self, packet: "av.Packet[Any]", time: float, length: float) -> None:
+        """Some demuxers step over damage without a word. It shows as bytes skipped, and time lost from every stream."""
+        if packet.pos is not None:
+            if self._steps_over_damage and packet.pos - self._read_to_byte > LOST_BYTES:
+                self._suspect_packets = 8
+            self._read_to_byte = packet.pos + packet.size
+        stream = packet.stream.index
+        if (
+            self._suspect_packets
+            and stream in self._read_to_time
+            and time - max(self._read_to_time.values()) > LOST_SECONDS
+        ):
+            self.mark_damage()
+        self._suspect_packets = max(self._suspect_packets - 1, 0)
+        self._read_to_time[stream] = max(self._read_to_time.get(stream, 0), time + length)
 
     def mark_damage(self) -> None:
         if not self._damaged or self.now > self._damaged[-1] + 2:

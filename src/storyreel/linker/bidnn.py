@@ -44,7 +44,9 @@ class BiDNN(nn.Module):
         """[z1; z2] (B, 2 CODE). Where a row of zeros stands for a missing modality, the other code is repeated."""
         z1, z2 = self.speech_code(x1), self.picture_code(x2)
         has_speech, has_picture = x1.any(dim=1, keepdim=True), x2.any(dim=1, keepdim=True)
-        return torch.cat([torch.where(has_speech, z1, z2), torch.where(has_picture, z2, z1)], dim=1) * (has_speech | has_picture)
+        return torch.cat([torch.where(has_speech, z1, z2), torch.where(has_picture, z2, z1)], dim=1) * (
+            has_speech | has_picture
+        )
 
     def loss(self, x1: Tensor, x2: Tensor) -> Tensor:
         z1, z2 = self.speech_code(x1), self.picture_code(x2)

@@ -35,7 +35,7 @@ def find_links(reader: Reader, anchor: Anchor, videos: Integers | None, limit: i
     owners, numbers = candidates(reader, model, own, own_video, anchor.video, videos, max(LEAST_DEPTH, 2 * limit))
     if not len(owners):
         return []
-    targets = Pairs(*(reader.vectors(kind).rows(owners, numbers) for kind in ("segment_speech", "segment_pictures")))  # type: ignore[arg-type]
+    targets = Pairs(*(reader.vectors(kind).rows(owners, numbers) for kind in ("segment_speech", "segment_pictures")))
     relevance = (1 - WHOLE_VIDEO_SHARE) * relatedness(model, own, targets)
     relevance += WHOLE_VIDEO_SHARE * relatedness(model, own_video, video_vectors(reader, owners))
     speech, pictures = cosines(own, targets)
@@ -46,14 +46,21 @@ def find_links(reader: Reader, anchor: Anchor, videos: Integers | None, limit: i
     chosen = diversify(relevance, unit(np.hstack(model.centred(targets))), owners, limit)
     keys = [(int(owners[row]), int(numbers[row])) for row in chosen]
     segments = reader.parts_at(Segment, keys)
-    says, shows = np.zeros((2, len(owners)))
+    says = shows = unit(np.zeros(len(owners)))
     if model.trust:
-        says, shows = (model.trust * each for each in cosines(model.translate(model.centred(own)), model.centred(targets)))
+        says, shows = (
+            model.trust * each for each in cosines(model.translate(model.centred(own)), model.centred(targets))
+        )
     links = []
     for row, key in zip(chosen, keys, strict=True):
         segment, score = segments[key], 1 / (1 + math.exp(-6 * (relevance[row] - 0.1)))
         closeness = Closeness(float(speech[row]), float(pictures[row]), float(says[row]), float(shows[row]))
-        why, weak = explain(reader, closeness, (anchor.video, anchor.start - CONTEXT_SECONDS, anchor.end + CONTEXT_SECONDS), (key[0], segment.start, segment.end))
+        why, weak = explain(
+            reader,
+            closeness,
+            (anchor.video, anchor.start - CONTEXT_SECONDS, anchor.end + CONTEXT_SECONDS),
+            (key[0], segment.start, segment.end),
+        )
         links.append(Span(key[0], segment.start, segment.end, segment.time, score, why, weak))
     return links
 
@@ -64,11 +71,18 @@ def anchor_vectors(reader: Reader, anchor: Anchor) -> Pairs:
 
     def shares(margin: float) -> Floats:
         start, end = anchor.start - margin, anchor.end + margin
-        return np.array([max(min(each.end, end) - max(each.start, start), 0) for each in segments.values()]) / (end - start)
+        return np.array([max(min(each.end, end) - max(each.start, start), 0) for each in segments.values()]) / (
+            end - start
+        )
 
     weights = shares(1e-3) + CONTEXT_WEIGHT * shares(CONTEXT_SECONDS)
     owners, numbers = np.full(len(segments), anchor.video), np.array(list(segments))
-    return Pairs(*(unit(weights @ reader.vectors(kind).rows(owners, numbers))[None] for kind in ("segment_speech", "segment_pictures")))  # type: ignore[arg-type]
+    return Pairs(
+        *(
+            unit(weights @ reader.vectors(kind).rows(owners, numbers))[None]
+            for kind in ("segment_speech", "segment_pictures")
+        )
+    )
 
 
 def video_vectors(reader: Reader, videos: Integers) -> Pairs:

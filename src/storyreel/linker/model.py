@@ -46,7 +46,9 @@ class LinkModel:
     def centred(self, pairs: Pairs) -> Pairs:
         """What all of an archive's vectors share says nothing about which two belong together."""
         means = (self.tensors.get(f"mean_{name}", 0) for name in Pairs._fields)
-        return Pairs(*(unit((rows - mean) * rows.any(axis=1, keepdims=True)) for rows, mean in zip(pairs, means, strict=True)))
+        return Pairs(
+            *(unit((rows - mean) * rows.any(axis=1, keepdims=True)) for rows, mean in zip(pairs, means, strict=True))
+        )
 
     def embed(self, centred: Pairs) -> Floats:
         import torch
@@ -94,7 +96,10 @@ def load_link_model(reader: Reader) -> LinkModel:
 def refit_if_due(folder: ArchiveFolder, *, force: bool = False) -> None:
     """Queries go on with the old model until the new one is committed."""
     with reading(folder) as reader:
-        sizes = [int(reader.value("SELECT total(count) FROM blocks WHERE kind = ?", kind)) for kind in ("segment_pictures", "passages")]
+        sizes = [
+            int(reader.value("SELECT total(count) FROM blocks WHERE kind = ?", kind))
+            for kind in ("segment_pictures", "passages")
+        ]
         token = reader.value("SELECT token FROM derived WHERE name = ?", NAME) or "0 0"
         changes = zip(sizes, map(int, token.split()), strict=False)
         if not force and all(max(now, then) <= REFIT_GROWTH * min(now, then) for now, then in changes):
@@ -112,7 +117,9 @@ def sample_segments(reader: Reader) -> tuple[Pairs, int]:
     owners = np.repeat(videos, counts)
     numbers = np.arange(len(owners)) - np.repeat(np.cumsum(counts) - counts, counts)
     rows = np.random.default_rng(0).permutation(len(owners))[:MOST_SEGMENTS]
-    speech, pictures = (reader.vectors(kind).rows(owners[rows], numbers[rows]) for kind in ("segment_speech", "segment_pictures"))  # type: ignore[arg-type]
+    speech, pictures = (
+        reader.vectors(kind).rows(owners[rows], numbers[rows]) for kind in ("segment_speech", "segment_pictures")
+    )
     return Pairs(speech, pictures), len(videos)
 
 

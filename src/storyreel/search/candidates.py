@@ -21,7 +21,9 @@ def gather_candidates(search: Search, length: int) -> Candidates:
     wanted = max(LEAST_CANDIDATES, CANDIDATES_PER_MOMENT * length)
     hits = search.evidence(max(2 * FIRST_DEPTH, 8 * wanted))
     videos = np.unique(np.array([hit.video for hit in hits], np.int64))
-    on_average, overall = (dict(zip(videos.tolist(), each.tolist(), strict=True)) for each in video_strengths(search, hits, videos))
+    on_average, overall = (
+        dict(zip(videos.tolist(), each.tolist(), strict=True)) for each in video_strengths(search, hits, videos)
+    )
 
     floors = {video: NEAR_MATCH if strength >= WHOLE_VIDEO_MATCH else 0.0 for video, strength in on_average.items()}
     hits = [hit for hit in hits if hit.strength >= floors[hit.video]]
@@ -39,8 +41,8 @@ def video_strengths(search: Search, hits: list[Evidence], videos: Integers) -> t
     best = {source: np.full(len(videos), NO_MATCH) for source in ("picture", "still", "speech", "chapter", "about")}
     for hit, place in zip(hits, np.searchsorted(videos, [hit.video for hit in hits]), strict=True):
         best[hit.source][place] = max(best[hit.source][place], hit.strength)
-    pictures, speech = (search.reader.vectors(kind).rows(videos, 0) for kind in ("video_pictures", "video_speech"))  # type: ignore[arg-type]
-    means = {source: each.strengths(pictures) for source, each in search.pictures.items()}
+    pictures, speech = (search.reader.vectors(kind).rows(videos, 0) for kind in ("video_pictures", "video_speech"))
+    means: dict[str, Floats] = {source: each.strengths(pictures) for source, each in search.pictures.items()}
     if search.query.meaning is not None:
         means["speech"] = meaning_strength(speech @ search.query.meaning)
     overall = [best["about"], *((mean + best[source]) / 2 for source, mean in means.items())]
@@ -52,7 +54,10 @@ def describe_clips(reader: Reader, clips: list[tuple[float, Span]], video_matche
     videos = np.array([span.video for span in spans], np.int64)
     keyframes = np.array([(reader.keyframe_at(span.video, span.time) or (-1,))[0] for span in spans], np.int64)
     passages = np.array([spoken_passage(reader, span) for span in spans], np.int64)
-    facts = [reader.connection.execute("SELECT duration, date FROM videos WHERE number = ?", (span.video,)).fetchone() for span in spans]
+    facts = [
+        reader.connection.execute("SELECT duration, date FROM videos WHERE number = ?", (span.video,)).fetchone()
+        for span in spans
+    ]
     return Candidates(
         spans,
         pictures=unit(reader.vectors("keyframes").rows(videos, keyframes)),
@@ -67,5 +72,7 @@ def describe_clips(reader: Reader, clips: list[tuple[float, Span]], video_matche
 def spoken_passage(reader: Reader, span: Span) -> int:
     """The number of the passage that is heard longest during the span, or -1."""
     during = reader.parts_during(Passage, span.video, span.start, span.end)
-    shared = {n: min(each.end, span.end) - max(each.start, span.start) for n, each in during.items() if each.kind == "speech"}
+    shared = {
+        n: min(each.end, span.end) - max(each.start, span.start) for n, each in during.items() if each.kind == "speech"
+    }
     return max(shared, key=shared.__getitem__, default=-1)

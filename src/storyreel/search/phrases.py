@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import accumulate, groupby, takewhile
+from itertools import accumulate, groupby, pairwise, takewhile
 
 from storyreel.records import Integers, Line, Passage
 from storyreel.search.evidence import Evidence
@@ -34,10 +34,12 @@ def occurrences(reader: Reader, phrase: list[str], evidence: Evidence) -> Iterat
     passage, pieces, own = text_from(reader, (evidence.video, evidence.number), len(phrase))
     words = [words_of(piece.text) for piece in pieces]
     ends = list(accumulate(map(len, words)))
-    spelt = "".join(("" if unspaced else " ").join(run) for unspaced, run in groupby(phrase, lambda w: bool(IS_UNSPACED.match(w))))
+    spelt = "".join(
+        ("" if unspaced else " ").join(run) for unspaced, run in groupby(phrase, lambda w: bool(IS_UNSPACED.match(w)))
+    )
     for at in takewhile(lambda at: at < own, positions(phrase, [word for piece in words for word in piece])):
         run = pieces[bisect_right(ends, at) : bisect_right(ends, at + len(phrase) - 1) + 1]
-        if all(later.start - earlier.end <= LONGEST_PAUSE_SECONDS for earlier, later in zip(run, run[1:], strict=False)):  # noqa: RUF007
+        if all(later.start - earlier.end <= LONGEST_PAUSE_SECONDS for earlier, later in pairwise(run)):
             start, end = run[0].start, max(piece.end for piece in run)
             strength, why = PHRASE_STRENGTH + max(evidence.strength, -2) / 2, (f"“{spelt}” in {PLACES[passage.kind]}",)
             yield replace(evidence, start=start, end=end, time=(start + end) / 2, strength=strength, why=why)
@@ -54,5 +56,7 @@ def text_from(reader: Reader, key: Key, reach: int) -> tuple[Passage, list[Line]
         lines = reader.parts_during(Line, video, each.start, each.end).values() if each.kind == "speech" else ()
         inside = [line for line in lines if each.start <= line.start and line.end <= each.end]
         # Where cues overlap, a passage's span holds other lines too, and it is then its own finest piece.
-        pieces += inside if " ".join(line.text for line in inside) == each.text else [Line(each.start, each.end, each.text)]
+        pieces += (
+            inside if " ".join(line.text for line in inside) == each.text else [Line(each.start, each.end, each.text)]
+        )
     return passage, pieces, len(words_of(passage.text))

@@ -53,11 +53,11 @@ class Search:
     def evidence(self, depth: int) -> list[Evidence]:
         if self.texts and self.query.phrases:
             return find_phrases(self.reader, self.query, self.texts, self._videos)
-        searches = [*self.pictures.values(), *([self.texts] if self.texts else [])]
-        return [hit for search in searches for hit in search.find(depth, self._videos)]  # type: ignore[attr-defined]
+        hits = [hit for search in self.pictures.values() for hit in search.find(depth, self._videos)]
+        return hits + (self.texts.find(depth, self._videos) if self.texts else [])
 
     def spans(self, hits: list[Evidence], taken: Taken, *, merge: bool = True) -> Iterator[tuple[float, Span]]:
-        """Strengths and spans, best first, that overlap neither each other nor what is `taken`, to which they are added."""
+        """Strengths and spans, best first, that overlap nothing `taken`. Each is added to that."""
         by_video = defaultdict(list)
         for hit in hits:
             by_video[hit.video].append(hit)
@@ -76,7 +76,10 @@ class Search:
             if start <= hit.time < end and end - start >= min(SHORTEST_REMAINDER_SECONDS, whole):
                 taken[hit.video].append((start, end))
                 why = tuple(dict.fromkeys(reason for each in (hit, *support) for reason in each.why))
-                yield strength, Span(hit.video, start, end, hit.time, 1 / (1 + math.exp(-strength)), why, weak=strength < 0)
+                yield (
+                    strength,
+                    Span(hit.video, start, end, hit.time, 1 / (1 + math.exp(-strength)), why, weak=strength < 0),
+                )
 
     def _size(self) -> int:
         indexes = self.reader.vectors("keyframes"), self.reader.vectors("passages")
@@ -84,9 +87,11 @@ class Search:
 
     def _extent(self, hit: Evidence, same_video: list[Evidence]) -> tuple[float, float]:
         if hit.source in ("picture", "still"):
-            return picture_extent(self.reader, self.pictures[hit.source], hit)  # type: ignore[index]
+            return picture_extent(self.reader, self.pictures[hit.source], hit)
         if hit.source == "speech":
-            return speech_extent(hit, [other for other in same_video if other.source == "speech" and other.number != hit.number])
+            return speech_extent(
+                hit, [other for other in same_video if other.source == "speech" and other.number != hit.number]
+            )
         return hit.start, hit.end
 
     def _best_place(self, hit: Evidence) -> Evidence:

@@ -57,7 +57,9 @@ class TextSearch:
                 why.append(f"meaning of {PLACES[passage.kind]}")
             source = passage.kind if passage.kind in ("speech", "chapter") else "about"
             middle = (passage.start + passage.end) / 2
-            found.append(Evidence(source, *key, passage.start, passage.end, middle, fuse((by_words, by_meaning)), tuple(why)))  # type: ignore[arg-type]
+            found.append(
+                Evidence(source, *key, passage.start, passage.end, middle, fuse((by_words, by_meaning)), tuple(why))
+            )
         return found
 
     def tighten(self, evidence: Evidence) -> Evidence:

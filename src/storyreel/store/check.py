@@ -14,11 +14,12 @@ from safetensors import SafetensorError
 from safetensors.numpy import load
 
 from storyreel.records import Passage, Segment
+from storyreel.store.blocks import live_blocks, saved_layout
 from storyreel.store.folder import ArchiveFolder, Kind
 from storyreel.store.keywords import keyword_rows
 from storyreel.store.reader import Reader, reading
 from storyreel.store.scope import facets_of
-from storyreel.store.vector_index import live_blocks, open_saved, saved_layout
+from storyreel.store.vector_index import open_saved
 from storyreel.store.writer import put_block, put_text_indexes
 
 LOST_PICTURES = "thumbnails or picture vectors are lost; `storyreel index --retry` makes them again from the video"
@@ -29,7 +30,9 @@ def find_problems(folder: ArchiveFolder) -> list[str]:
         faults = [row[0] for row in reader.connection.execute("PRAGMA integrity_check(5)") if row[0] != "ok"]
         problems = [f"the database is damaged: {fault}" for fault in faults]
         for video, video_id in every_video(reader):
-            name = os.fsdecode(reader.value("SELECT path FROM files WHERE video = ?", video) or b"") or f"video {video_id}"
+            name = (
+                os.fsdecode(reader.value("SELECT path FROM files WHERE video = ?", video) or b"") or f"video {video_id}"
+            )
             problems += [f"{name}: {problem}" for problem in video_problems(reader, video, video_id)]
         problems += [*keyword_problems(reader), *index_problems(reader)]
         return problems + [f"{path} belongs to no video" for path in stray_thumbnails(reader)]
@@ -53,7 +56,13 @@ def video_problems(reader: Reader, video: int, video_id: str) -> Iterator[str]:
 
 def needs_describing(reader: Reader, video: int) -> bool:
     passages, segments = len(reader.parts(Passage, video)), len(reader.parts(Segment, video))
-    rows: dict[Kind, int] = {"passages": passages, "segment_pictures": segments, "segment_speech": segments, "video_pictures": 1, "video_speech": 1}
+    rows: dict[Kind, int] = {
+        "passages": passages,
+        "segment_pictures": segments,
+        "segment_speech": segments,
+        "video_pictures": 1,
+        "video_speech": 1,
+    }
     return any(len(reader.block(video, kind)) != count for kind, count in rows.items())
 
 
@@ -97,7 +106,9 @@ def saved_index_agrees(reader: Reader, kind: Kind) -> bool:
 
 def stray_thumbnails(reader: Reader) -> list[Path]:
     known = {video_id for _, video_id in every_video(reader)}
-    return sorted(path for path in reader.folder.path.glob("thumbnails/*/*") if path.is_dir() and path.name not in known)
+    return sorted(
+        path for path in reader.folder.path.glob("thumbnails/*/*") if path.is_dir() and path.name not in known
+    )
 
 
 def rebuild(folder: ArchiveFolder) -> None:

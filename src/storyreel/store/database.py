@@ -25,7 +25,8 @@ def create_database(folder: Path, about: dict[str, str]) -> None:
         connection.executescript(f"BEGIN; {(files('storyreel.store') / 'schema.sql').read_text()}")
         connection.executemany("INSERT INTO about VALUES (?, ?)", about.items())
         connection.executescript(
-            f"PRAGMA user_version = {FORMAT_VERSION}; PRAGMA application_id = {APPLICATION_ID}; PRAGMA journal_mode = WAL"
+            f"PRAGMA user_version = {FORMAT_VERSION}; PRAGMA application_id = {APPLICATION_ID};"
+            "PRAGMA journal_mode = WAL"
         )
     draft.rename(folder / DATABASE)
 
@@ -38,9 +39,13 @@ def explained(folder: Path) -> Iterator[None]:
     except sqlite3.DatabaseError as error:
         name = getattr(error, "sqlite_errorname", "")
         if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
-            raise ArchiveError(f"{folder / DATABASE} is damaged ({error}); restore it from a backup, or index anew") from error
+            raise ArchiveError(
+                f"{folder / DATABASE} is damaged ({error}); restore it from a backup, or index anew"
+            ) from error
         if name.startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_BUSY")):
-            raise ArchiveError(f"{folder}: {error}. Check its disk for space and access; nothing committed is lost") from error
+            raise ArchiveError(
+                f"{folder}: {error}. Check its disk for space and access; nothing committed is lost"
+            ) from error
         raise
 
 
@@ -52,12 +57,14 @@ class Database:
         self._idle: queue.LifoQueue[sqlite3.Connection] = queue.LifoQueue()
         self._writing = threading.Lock()
         with self.connection() as connection:
-            application, version = connection.execute("SELECT * FROM pragma_application_id, pragma_user_version").fetchone()
+            application, version = connection.execute(
+                "SELECT * FROM pragma_application_id, pragma_user_version"
+            ).fetchone()
         if application != APPLICATION_ID:
             raise ArchiveError(f"{folder / DATABASE} is not a storyreel database")
         if version > FORMAT_VERSION:
             raise ArchiveError(
-                f"{folder} has format version {version}, and this storyreel reads up to {FORMAT_VERSION}; upgrade storyreel"
+                f"{folder} has format version {version}, which is newer than {FORMAT_VERSION}; upgrade storyreel"
             )
 
     @contextmanager

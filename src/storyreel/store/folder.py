@@ -23,7 +23,9 @@ def check_can_create(path: Path) -> None:
     """Nothing is written among the user's own files."""
     if path.exists() and not path.is_dir():
         raise ArchiveError(f"{path} is a file, and an archive is a folder")
-    if path.exists() and any(not each.name.startswith((DATABASE, LOCK, SETTINGS_FILE, ".", "lost+found")) for each in path.iterdir()):
+    if path.exists() and any(
+        not each.name.startswith((DATABASE, LOCK, SETTINGS_FILE, ".", "lost+found")) for each in path.iterdir()
+    ):
         raise ArchiveError(f"{path} holds other files and no {DATABASE}; give a new or empty folder for the archive")
 
 
@@ -37,9 +39,13 @@ def writer_lock(path: Path) -> Iterator[None]:
         with FileLock(path / LOCK, blocking=False):
             yield
     except Timeout as error:
-        raise ArchiveError(f"{path} is being written by another storyreel; searching works meanwhile, writing must wait") from error
+        raise ArchiveError(
+            f"{path} is being written by another storyreel; searching works meanwhile, writing must wait"
+        ) from error
     except OSError as error:
-        raise ArchiveError(f"cannot write {error.filename or path}: {error.strerror}. Nothing committed is lost") from error
+        raise ArchiveError(
+            f"cannot write {error.filename or path}: {error.strerror}. Nothing committed is lost"
+        ) from error
 
 
 def create_archive(path: Path, about: dict[str, str], settings: dict[str, str]) -> None:
@@ -67,7 +73,9 @@ class ArchiveFolder:
         self.loading = threading.Lock()
 
     def width(self, kind: Kind) -> int:
-        return int(self.about["sentence_width" if kind in ("passages", "segment_speech", "video_speech") else "picture_width"])
+        return int(
+            self.about["sentence_width" if kind in ("passages", "segment_speech", "video_speech") else "picture_width"]
+        )
 
     def thumbnails(self, video_id: str) -> Path:
         return self.path / "thumbnails" / video_id[:2] / video_id

@@ -32,7 +32,9 @@ class KeywordIndex:
 
     def replace(self, video: int, passages: Sequence[Passage]) -> None:
         self._connection.execute("DELETE FROM keywords WHERE rowid >= ? AND rowid < ?", _rowids(video))
-        self._connection.executemany("INSERT INTO keywords (rowid, stems, bridge) VALUES (?, ?, ?)", keyword_rows(video, passages))
+        self._connection.executemany(
+            "INSERT INTO keywords (rowid, stems, bridge) VALUES (?, ?, ?)", keyword_rows(video, passages)
+        )
 
     def rows(self, video: int) -> list[tuple[int, str, str]]:
         query = "SELECT rowid, stems, bridge FROM keywords WHERE rowid >= ? AND rowid < ? ORDER BY rowid"

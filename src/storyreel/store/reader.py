@@ -9,7 +9,20 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from storyreel.records import FileRecord, Floats, Footage, Keyframe, Line, Media, Metadata, Passage, Segment, Shot, Sidecars, Status
+from storyreel.records import (
+    FileRecord,
+    Floats,
+    Footage,
+    Keyframe,
+    Line,
+    Media,
+    Metadata,
+    Passage,
+    Segment,
+    Shot,
+    Sidecars,
+    Status,
+)
 from storyreel.store.folder import ArchiveFolder, Kind
 from storyreel.store.keywords import KeywordIndex
 from storyreel.store.scope import UNDER, under
@@ -22,7 +35,13 @@ Loaded = TypeVar("Loaded")
 Key = tuple[int, int]
 """A video's number, and the number of a part within it."""
 
-TABLES: dict[type, str] = {Shot: "shots", Keyframe: "keyframes", Line: "lines", Passage: "passages", Segment: "segments"}
+TABLES: dict[type, str] = {
+    Shot: "shots",
+    Keyframe: "keyframes",
+    Line: "lines",
+    Passage: "passages",
+    Segment: "segments",
+}
 
 
 class FileState(NamedTuple):
@@ -51,9 +70,13 @@ class Reader:
         return (self.connection.execute(query, parameters).fetchone() or (None,))[0]
 
     def file_states(self, roots: Iterable[str] | None = None) -> dict[str, FileState]:
-        query = "SELECT path, status, cause, stamp, sidecar_stamp, unheard FROM files LEFT JOIN videos ON number = video"
+        query = (
+            "SELECT path, status, cause, stamp, sidecar_stamp, unheard FROM files LEFT JOIN videos ON number = video"
+        )
         searches = [(query, ())] if roots is None else [(f"{query} WHERE {UNDER}", under(root)) for root in roots]
-        return {os.fsdecode(row[0]): FileState._make(row[1:]) for each in searches for row in self.connection.execute(*each)}
+        return {
+            os.fsdecode(row[0]): FileState._make(row[1:]) for each in searches for row in self.connection.execute(*each)
+        }
 
     def file(self, path: str) -> FileRecord | None:
         return next(iter(self._files("path = ?", os.fsencode(path))), None)
@@ -103,7 +126,9 @@ class Reader:
     def vectors(self, kind: Kind) -> "VectorIndex":
         from storyreel.store.vector_index import VectorIndex
 
-        return self.cached(kind, self.generation, lambda earlier: VectorIndex(self.connection, self.folder, kind, earlier))
+        return self.cached(
+            kind, self.generation, lambda earlier: VectorIndex(self.connection, self.folder, kind, earlier)
+        )
 
     def cached(self, name: str, version: object, load: Callable[[Any], Loaded]) -> Loaded:
         """What `load` makes of the value held for another version, or of None. Queries share the result."""
@@ -119,6 +144,11 @@ class Reader:
                     FROM files JOIN file_documents USING (path) LEFT JOIN videos ON number = video
                     WHERE {test} ORDER BY path"""
         return [
-            FileRecord(os.fsdecode(path), *plain, Sidecars.from_json(json.loads(sidecars)), Metadata.from_json(json.loads(catalog)))  # type: ignore[call-arg]
+            FileRecord(
+                os.fsdecode(path),
+                *plain,
+                Sidecars.from_json(json.loads(sidecars)),
+                Metadata.from_json(json.loads(catalog)),
+            )  # type: ignore[call-arg]
             for path, *plain, sidecars, catalog in self.connection.execute(query, (parameter,))
         ]

@@ -4,11 +4,10 @@ import os
 import secrets
 from typing import get_args
 
-import faiss
 import numpy as np
 
+from storyreel.store.blocks import index_file, live_blocks, saved_layout
 from storyreel.store.folder import ArchiveFolder, Kind
-from storyreel.store.vector_index import build_shard, index_file, live_blocks, saved_layout
 
 # Saving takes time in proportion to the whole index, so it waits until this share of it is new or gone.
 STALE_SHARE = 0.1
@@ -31,6 +30,10 @@ def save_indexes(folder: ArchiveFolder, *, force: bool = False) -> None:
 
 
 def save_index(folder: ArchiveFolder, kind: Kind) -> str:
+    import faiss
+
+    from storyreel.store.vector_index import build_shard
+
     with folder.database.read() as connection:
         shard = build_shard(connection, live_blocks(connection, kind)[:, 0])
     token = secrets.token_hex(8)

@@ -25,7 +25,9 @@ def facets_of(metadata: Metadata) -> set[tuple[str, str]]:
     """A field such as "Smith; Jones" passes a filter for the whole of it, or for either name."""
     pairs = [(name, getattr(metadata, name)) for name in STANDARD_FIELDS if name != "tags"]
     pairs += [("tags", tag) for tag in metadata.tags]
-    pairs += [(field_name(name), part) for name, value in metadata.fields.items() for part in (value, *value.split(";"))]
+    pairs += [
+        (field_name(name), part) for name, value in metadata.fields.items() for part in (value, *value.split(";"))
+    ]
     return {(name, fold(value)) for name, value in pairs if value.strip()}
 
 
@@ -48,10 +50,17 @@ def passing_videos(connection: sqlite3.Connection, filters: Filters) -> Integers
             tests.append(test)
             values.append(seconds)
     for name, wanted in filters.facets:
-        if name not in STANDARD_FIELDS and not connection.execute("SELECT 1 FROM facets WHERE name = ?", (name,)).fetchone():
-            names = sorted({*STANDARD_FIELDS, *(row[0] for row in connection.execute("SELECT DISTINCT name FROM facets"))})
+        if (
+            name not in STANDARD_FIELDS
+            and not connection.execute("SELECT 1 FROM facets WHERE name = ?", (name,)).fetchone()
+        ):
+            names = sorted(
+                {*STANDARD_FIELDS, *(row[0] for row in connection.execute("SELECT DISTINCT name FROM facets"))}
+            )
             raise UsageError(f"no video has a field {name!r}; the fields are {', '.join(names)}")
-        tests.append("number IN (SELECT video FROM facets WHERE name = ? AND value IN (SELECT value FROM json_each(?)))")
+        tests.append(
+            "number IN (SELECT video FROM facets WHERE name = ? AND value IN (SELECT value FROM json_each(?)))"
+        )
         values += [name, json.dumps(wanted)]
     rows = connection.execute(f"SELECT number FROM videos WHERE {' AND '.join(tests)}", values)
     return np.array([number for (number,) in rows], np.int64)

@@ -15,6 +15,7 @@ import faiss
 import numpy as np
 
 from storyreel.records import Floats, Integers, Mask
+from storyreel.store.blocks import index_file, live_blocks, saved_layout
 from storyreel.store.folder import ArchiveFolder, Kind
 
 MAX_SHARDS = 16
@@ -42,33 +43,17 @@ def as_matrix(data: bytes, count: int) -> Floats:
     return np.frombuffer(data, "<f2").reshape(count, -1)
 
 
-def live_blocks(connection: sqlite3.Connection, kind: Kind) -> Integers:
-    """Rows of block, video and count, in rising order."""
-    query = """SELECT block, video, count FROM blocks
-               WHERE kind = ? AND EXISTS (SELECT 1 FROM files WHERE video = blocks.video) ORDER BY block"""
-    return np.array(connection.execute(query, (kind,)).fetchall(), np.int64).reshape(-1, 3)
-
-
 def build_shard(connection: sqlite3.Connection, blocks: Integers) -> Shard:
     index, counts = None, []
     query = "SELECT count, data FROM blocks WHERE block IN (SELECT value FROM json_each(?)) ORDER BY block"
     for count, data in connection.execute(query, (json.dumps(blocks.tolist()),)):
         matrix = as_matrix(data, count)
-        index = index or faiss.IndexScalarQuantizer(matrix.shape[1], faiss.ScalarQuantizer.QT_fp16, faiss.METRIC_INNER_PRODUCT)
+        index = index or faiss.IndexScalarQuantizer(
+            matrix.shape[1], faiss.ScalarQuantizer.QT_fp16, faiss.METRIC_INNER_PRODUCT
+        )
         index.add_sa_codes(matrix.view(np.uint8))  # The stored bytes are already this index's codes.
         counts.append(count)
     return Shard(index, blocks, np.array(counts, np.int64))
-
-
-def index_file(folder: Path, kind: Kind, token: str) -> Path:
-    return folder / "derived" / f"{kind}-{token}.faiss"
-
-
-def saved_layout(connection: sqlite3.Connection, kind: Kind) -> tuple[str, Integers, Integers]:
-    """The saved index's token, blocks and counts."""
-    token, data = connection.execute("SELECT token, data FROM derived WHERE name = ?", (kind,)).fetchone() or ("", b"")
-    blocks, counts = np.frombuffer(data, "<i8").reshape(2, -1)
-    return token, blocks, counts
 
 
 def open_saved(connection: sqlite3.Connection, folder: Path, kind: Kind) -> Shard | None:
@@ -83,7 +68,9 @@ def open_saved(connection: sqlite3.Connection, folder: Path, kind: Kind) -> Shar
 class VectorIndex:
     """One kind of vectors, as of one state of the archive. It takes over the shards of an `earlier` state."""
 
-    def __init__(self, connection: sqlite3.Connection, folder: ArchiveFolder, kind: Kind, earlier: "VectorIndex | None") -> None:
+    def __init__(
+        self, connection: sqlite3.Connection, folder: ArchiveFolder, kind: Kind, earlier: "VectorIndex | None"
+    ) -> None:
         blocks, videos, counts = live_blocks(connection, kind).T
         self.total, self.width = int(counts.sum()), folder.width(kind)
         self.shards: list[Shard] = list(earlier.shards) if earlier else []
@@ -119,7 +106,7 @@ class VectorIndex:
                 found.append(Hits(owners[block], rows - starts[block], scores))
         hits = Hits(*map(np.concatenate, zip(*found, strict=True)))
         best = np.lexsort((hits.numbers, hits.videos, -hits.scores))[:k]
-        return Hits(*(column[best] for column in hits))
+        return Hits(hits.videos[best], hits.numbers[best], hits.scores[best])
 
     def rows(self, videos: Integers, numbers: Integers | int) -> Floats:
         """(len(videos), width), with zeros where a video has no such row."""

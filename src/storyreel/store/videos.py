@@ -18,7 +18,9 @@ def find_file(reader: Reader, video: PathLike, *, by_name: bool = True) -> FileR
         return copies[0]
     if by_name and not os.path.lexists(name):
         ending = os.fsencode(os.sep + name)
-        rows = reader.connection.execute("SELECT path FROM files WHERE substr(path, ?) = ? LIMIT 2", (-len(ending), ending))
+        rows = reader.connection.execute(
+            "SELECT path FROM files WHERE substr(path, ?) = ? LIMIT 2", (-len(ending), ending)
+        )
         paths = [os.fsdecode(path) for (path,) in rows]
         if len(paths) > 1:
             raise UsageError(f"{name} could be {paths[0]} or {paths[1]}; give more of its path")

@@ -43,7 +43,9 @@ class Writer:
             self._write_thumbnails(video_id, footage.thumbnails)
         with self._folder.database.write() as connection:
             if footage:
-                connection.execute("INSERT OR IGNORE INTO videos (id, duration) VALUES (?, ?)", (video_id, media.duration))
+                connection.execute(
+                    "INSERT OR IGNORE INTO videos (id, duration) VALUES (?, ?)", (video_id, media.duration)
+                )
             reader = Reader(self._folder, connection)
             video = reader.number(video_id)
             assert video is not None
@@ -129,7 +131,9 @@ def put_file(connection: sqlite3.Connection, file: FileRecord) -> None:
         "INSERT OR REPLACE INTO files VALUES (?, (SELECT number FROM videos WHERE id = ?), ?, ?, ?, ?, ?)",
         (path, file.video_id, file.status, file.cause, file.stamp, file.sidecar_stamp, file.device),
     )
-    connection.execute("INSERT OR REPLACE INTO file_documents VALUES (?, ?, ?)", (path, as_json(file.catalog), as_json(file.sidecars)))
+    connection.execute(
+        "INSERT OR REPLACE INTO file_documents VALUES (?, ?, ?)", (path, as_json(file.catalog), as_json(file.sidecars))
+    )
 
 
 def put_description(connection: sqlite3.Connection, video: int, media: Media, description: Description) -> None:
@@ -149,7 +153,9 @@ def put_description(connection: sqlite3.Connection, video: int, media: Media, de
     put_text_indexes(connection, video, description.passages, facets_of(metadata))
 
 
-def put_text_indexes(connection: sqlite3.Connection, video: int, passages: list[Passage], facets: set[tuple[str, str]]) -> None:
+def put_text_indexes(
+    connection: sqlite3.Connection, video: int, passages: list[Passage], facets: set[tuple[str, str]]
+) -> None:
     KeywordIndex(connection).replace(video, passages)
     connection.execute("DELETE FROM facets WHERE video = ?", (video,))
     connection.executemany("INSERT INTO facets VALUES (?, ?, ?)", [(video, *facet) for facet in facets])
@@ -169,4 +175,7 @@ def put_block(connection: sqlite3.Connection, video: int, kind: str, vectors: Fl
     data = np.asarray(vectors, "<f2").tobytes()
     connection.execute("DELETE FROM blocks WHERE video = ? AND kind = ? AND data != ?", (video, kind, data))
     if data:
-        connection.execute("INSERT OR IGNORE INTO blocks (video, kind, count, data) VALUES (?, ?, ?, ?)", (video, kind, len(vectors), data))
+        connection.execute(
+            "INSERT OR IGNORE INTO blocks (video, kind, count, data) VALUES (?, ?, ?, ?)",
+            (video, kind, len(vectors), data),
+        )

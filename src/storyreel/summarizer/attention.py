@@ -23,7 +23,9 @@ class Attention(nn.Module):
         distribution = self.energies(items, state).masked_fill(~allowed, MASKED).softmax(dim=1)  # Eq. 8
         return distribution, (distribution[..., None] * items).sum(dim=1)  # Eq. 9
 
-    def within_groups(self, items: Tensor, state: Tensor, allowed: Tensor, groups: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    def within_groups(
+        self, items: Tensor, state: Tensor, allowed: Tensor, groups: Tensor, count: int
+    ) -> tuple[Tensor, Tensor]:
         """The operator applied to each of `count` groups at once.
 
         (B, U, W), (B, W), (B, U), (B, U) → each item's share of its group (B, U) and the contexts (B, count, W)

@@ -95,11 +95,15 @@ class Policy(nn.Module):
         count = pool.video_weights.shape[1]
         open_videos = torch.zeros_like(pool.video_weights).scatter_add(1, pool.videos, story.available.float()) > 0
 
-        in_video, contexts = self.frame_attention.within_groups(items, state, story.available, pool.videos, count)  # Eq. 3
+        in_video, contexts = self.frame_attention.within_groups(
+            items, state, story.available, pool.videos, count
+        )  # Eq. 3
         of_video, video_context = self.video_attention(contexts, state, open_videos)  # Eq. 4
         by_video = of_video.gather(1, pool.videos) * in_video  # Eq. 2
 
-        of_guide, image_context = self.image_attention(self.guide_items(pool, story), state, pool.guide_weights > 0)  # Eq. 5
+        of_guide, image_context = self.image_attention(
+            self.guide_items(pool, story), state, pool.guide_weights > 0
+        )  # Eq. 5
         fit = (pool.frames @ (of_guide[:, None] @ pool.guides).mT)[..., 0]
         by_image = (self.log_sharpness.exp() * fit).masked_fill(~story.available, MASKED).softmax(dim=1)
 

@@ -85,6 +85,16 @@ def make_pool(frames: Floats, videos: Integers, matches: Floats, video_matches: 
         ]
     )
     video_weights = np.exp(shortfall(video_matches))[first]
-    arrays = frames, np.ones(len(frames), bool), videos, features, video_weights, guides, weights[best], similarity, anchor_weights
+    arrays = (
+        frames,
+        np.ones(len(frames), bool),
+        videos,
+        features,
+        video_weights,
+        guides,
+        weights[best],
+        similarity,
+        anchor_weights,
+    )
     tensors = (torch.from_numpy(np.ascontiguousarray(array))[None] for array in arrays)
     return Pool(*(tensor.float() if tensor.is_floating_point() else tensor for tensor in tensors))

@@ -30,23 +30,35 @@ def simulate(random: np.random.Generator, least_frames: int) -> Simulated:
     def directions(*shape: int) -> Floats:
         return unit(random.standard_normal((*shape, WIDTH)))
 
-    event_count, on_count, off_count = random.integers(4, 13), random.integers(2, 11), random.integers(0, 20)
+    event_count, on_count, off_count = (int(random.integers(*span)) for span in ((4, 13), (2, 11), (0, 30)))
     topic_share, look_share, grain = random.uniform(0.4, 0.9), random.uniform(0.4, 1.0), random.uniform(0.3, 0.8)
     gap, video_noise, frame_noise = random.uniform(1.2, 3.0), random.uniform(0.3, 0.8), random.uniform(0.4, 0.9)
-    longest = random.integers(3, 11)
-    topics = topic_share * directions(6, 1) + directions(6, event_count)
+    longest = random.integers(2, 9)
+    topics: Floats = np.add(topic_share * directions(6, 1), directions(6, event_count))
+    kinship = np.array([1, *random.uniform(0, 0.8, 5)])
+    topics = kinship[:, None, None] * topics[0] + np.sqrt(1 - kinship**2)[:, None, None] * topics
+    topic_matches = gap * np.where(kinship < 1, kinship / 2, 1)
 
     rows: list[tuple[Floats, int, float, float, float, int]] = []
     video = 0
     while video < on_count + off_count or len(rows) < least_frames:
         topic = random.integers(1, len(topics)) if on_count <= video < on_count + off_count else 0
-        look, video_match = look_share * directions(), gap * (topic == 0) + random.normal(0, video_noise)
+        look, video_match = look_share * directions(), topic_matches[topic] + random.normal(0, video_noise)
         for event in np.sort(random.integers(0, event_count, random.integers(1, longest + 1))):
             is_aside = video > 0 and random.random() < 0.12  # A title card, or a presenter.
             content = directions() if is_aside else topics[topic, event]
-            match = video_match - is_aside * gap * (topic == 0) + random.normal(0, frame_noise)
+            match = video_match - is_aside * topic_matches[topic] + random.normal(0, frame_noise)
             position = (event + random.random()) / event_count
-            rows.append((content + look + grain * directions(), video, match, video_match, position, -1 if topic or is_aside else event))
+            rows.append(
+                (
+                    content + look + grain * directions(),
+                    video,
+                    match,
+                    video_match,
+                    position,
+                    -1 if topic or is_aside else event,
+                )
+            )
         video += 1
 
     # Retrieval keeps the best matches. The first row is on topic, and stays so that there is always one.

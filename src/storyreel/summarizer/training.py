@@ -19,7 +19,7 @@ POOLS, ROLLOUTS = 12, 8
 LENGTHS = (3, 13)
 LEARNING_RATE = 3e-3
 # Diversity, representativeness, query-adaptability and coherence. The middle two vary over a much smaller range.
-BETAS = (0.15, 1.0, 1.0, 0.05)
+BETAS = (0.6, 2.0, 1.0, 0.05)
 # As in the paper, coherence joins for the last third, because it pulls against diversity.
 FIRST_PHASE = 2 / 3
 
@@ -53,7 +53,9 @@ def train(steps: int, seed: int, report: Callable[[int, float], None] = lambda s
         samples = [simulate(random, least_frames=length + 4) for _ in range(POOLS)]
         pool = Pool.stack([sample.pool for sample in samples], ROLLOUTS)
         picks, log_probability = policy(pool, length, generator)
-        gains = reward(samples, pool, picks, BETAS if step >= FIRST_PHASE * steps else (*BETAS[:3], 0.0)).view(POOLS, ROLLOUTS)
+        gains = reward(samples, pool, picks, BETAS if step >= FIRST_PHASE * steps else (*BETAS[:3], 0.0)).view(
+            POOLS, ROLLOUTS
+        )
         # Each rollout is measured against the others on its pool, since pools differ far more than rollouts do.
         advantages = gains - (gains.sum(dim=1, keepdim=True) - gains) / (ROLLOUTS - 1)
         loss = -(advantages.flatten() / (advantages.std() + 1e-8) * log_probability).mean() / length

@@ -1,0 +1,99 @@
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # The tests' own voice runs on ONNX Runtime.
+for name in [name for name in os.environ if name.startswith("STORYREEL_") and name != "STORYREEL_CACHE_DIR"]:
+    del os.environ[name]
+
+from storyreel import Archive  # noqa: E402
+from storyreel.demo import make_films  # noqa: E402
+from storyreel.encoders.models import Models  # noqa: E402
+from storyreel.settings import Settings  # noqa: E402
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def models():
+    return Models(Settings())
+
+
+@pytest.fixture
+def videos(tmp_path):
+    (tmp_path / "videos").mkdir()
+    return tmp_path / "videos"
+
+
+@pytest.fixture
+def archive(tmp_path):
+    """A new archive, on the real models."""
+    with Archive(tmp_path / "test.storyreel") as opened:
+        yield opened
+
+
+@pytest.fixture(scope="session")
+def films(tmp_path_factory):
+    """The demo's films."""
+    folder = tmp_path_factory.mktemp("films")
+    make_films(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def demo(films, tmp_path_factory):
+    """The demo's films, indexed. Tests must not change it."""
+    with Archive(tmp_path_factory.mktemp("demo") / "demo.storyreel") as opened:
+        assert opened.index([films]).ok
+        yield opened
+
+
+@pytest.fixture(scope="session")
+def small_models(models, tmp_path_factory):
+    """Settings for a SigLIP of one narrow layer and random weights, for tests that index hundreds of times."""
+    import torch
+    from transformers import SiglipConfig, SiglipModel
+
+    folder = tmp_path_factory.mktemp("small-siglip")
+    tower = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 1, "num_attention_heads": 2}
+    torch.manual_seed(0)
+    config = SiglipConfig(text_config={**tower, "vocab_size": 256_000}, vision_config={**tower, "image_size": 32})
+    SiglipModel(config).save_pretrained(folder)
+    shutil.copy(models.picture_files.folder / "tokenizer.model", folder)
+    return {"picture_model": str(folder), "cache_dir": str(tmp_path_factory.mktemp("cache"))}
+
+
+@pytest.fixture
+def small_archive(tmp_path, small_models):
+    with Archive(tmp_path / "small.storyreel", **small_models) as opened:
+        yield opened
+
+
+@pytest.fixture
+def storyreel(tmp_path):
+    """Runs the real command."""
+
+    def run(*arguments, prefix=(), **environment):
+        command = [*prefix, sys.executable, "-m", "storyreel", *map(str, arguments)]
+        return subprocess.run(command, cwd=tmp_path, env=os.environ | environment, capture_output=True, text=True)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def needs():
+    """Without a system package a test skips on a user's machine, and fails in CI."""
+
+    def check(found, package):
+        if not found:
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{package} is not installed")
+        return found
+
+    return check

@@ -1,0 +1,195 @@
+"""Builds the tiny media files that the tests use, with PyAV alone."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cache
+
+import av
+import numpy as np
+from PIL import Image
+from skimage import data
+
+SIZE = (192, 128)
+RATE = 25
+SOUND_RATE = 48_000
+
+
+@cache
+def photograph(name):
+    return Image.fromarray(getattr(data, name)()).convert("RGB")
+
+
+def scene(name, seconds=2.0, size=SIZE, rate=RATE, pan=0.03):
+    """The frames of a slow pan across one of scikit-image's photographs."""
+    image, count = photograph(name), round(seconds * rate)
+    width, height = image.width * (0.999 - pan), image.height * 0.9
+    lefts = np.linspace(0, image.width * pan, count)
+    return [np.asarray(image.resize(size, Image.Resampling.BILINEAR, (x, 0, x + width, height))) for x in lefts]
+
+
+def flat(colour, seconds=2.0, size=SIZE, rate=RATE):
+    return [np.full((size[1], size[0], 3), colour, np.uint8)] * round(seconds * rate)
+
+
+def blend(a, b, share):
+    return np.round(a * (1.0 - share) + b * share).astype(np.uint8)
+
+
+def pattern(seed, seconds=1.0, rate=5):
+    """A picture that no other seed gives."""
+    blocks = np.random.default_rng(seed).integers(0, 256, (4, 6, 3), np.uint8)
+    return [blocks.repeat(16, axis=0).repeat(16, axis=1)] * round(seconds * rate)
+
+
+@cache
+def _voice():
+    from huggingface_hub import hf_hub_download
+    from piper import PiperVoice
+
+    name = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
+    return PiperVoice.load(*(hf_hub_download("rhasspy/piper-voices", file) for file in (name, f"{name}.json")))
+
+
+@cache
+def spoken(text):
+    """The text read aloud by a neural voice, without randomness, as mono samples."""
+    from piper import SynthesisConfig
+    from scipy.signal import resample_poly
+
+    voice = _voice()
+    chunks = voice.synthesize(text, SynthesisConfig(noise_scale=0.0, noise_w_scale=0.0))
+    samples = np.concatenate([chunk.audio_float_array for chunk in chunks])
+    return (0.5 * resample_poly(samples, SOUND_RATE, voice.config.sample_rate)).astype(np.float32)
+
+
+def recording(file):
+    """A sound file's samples."""
+    with av.open(str(file)) as container:
+        resampler = av.AudioResampler("flt", "mono", SOUND_RATE)
+        return np.concatenate(
+            [part.to_ndarray()[0] for frame in container.decode() for part in resampler.resample(frame)]
+        )
+
+
+def silence(seconds):
+    return np.zeros(round(seconds * SOUND_RATE), np.float32)
+
+
+def music(seconds):
+    time = np.arange(round(seconds * SOUND_RATE)) / SOUND_RATE
+    pitch = 220 * 2 ** (np.random.default_rng(0).choice([0, 2, 4, 7, 9, 12], 1000)[(time * 4).astype(int)] / 12)
+    tone = sum(np.sin(2 * np.pi * pitch * overtone * time) / overtone for overtone in (1, 2, 3))
+    return (0.2 * tone * np.exp(-8 * (time % 0.25))).astype(np.float32)
+
+
+@dataclass
+class Track:
+    """`pieces` maps a start time to samples: (n,) for mono or (2, n) for stereo. Between pieces there are no packets."""
+
+    pieces: dict
+    codec: str = "aac"
+
+
+def write(
+    path,
+    frames=(),
+    *,
+    rate=RATE,
+    times=None,
+    codec="libx264",
+    tracks=(),
+    subtitles=None,
+    tags=None,
+    start=0,
+    options=None,
+    prepare=None,
+    muxer=None,
+    chapters=None,
+):
+    """`prepare` may change the video stream before it is opened. `subtitles` is an SRT file to put inside."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with av.open(f"file:{path}", "w", options={"fflags": "+bitexact", **(muxer or {})}) as container:
+        container.metadata.update(tags or {})
+        if chapters:
+            container.set_chapters(chapters)
+        video = _add_video(container, frames[0], rate, codec, options, times, prepare) if len(frames) else None
+        sounds = [_add_sound(container, track) for track in tracks]
+        packets = _subtitle_packets(container, subtitles) if subtitles else []
+        container.start_encoding()
+        for number, picture in enumerate(frames):
+            frame = picture if isinstance(picture, av.VideoFrame) else av.VideoFrame.from_ndarray(picture, "rgb24")
+            frame.time_base = video.codec_context.time_base
+            frame.pts = round((start + (times[number] if times else number / rate)) / frame.time_base)
+            packets += video.encode(frame)
+        packets += video.encode() if video else []
+        for stream, track in zip(sounds, tracks, strict=True):
+            packets += _sound_packets(stream, track, start)
+        container.mux(sorted(packets, key=lambda each: (each.pts if each.dts is None else each.dts) * each.time_base))
+    return path
+
+
+def _add_video(container, first, rate, codec, options, times, prepare):
+    height, width = (first.height, first.width) if isinstance(first, av.VideoFrame) else first.shape[:2]
+    defaults = (
+        {"preset": "ultrafast", "g": "25", "crf": "18"}
+        if codec == "libx264"
+        else {}
+        if codec == "libvpx"
+        else {"qmax": "4"}
+    )
+    stream = container.add_stream(codec, rate, defaults | (options or {}), width=width, height=height)
+    stream.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
+    stream.codec_context.thread_count = 1
+    stream.codec_context.time_base = Fraction(1, 1000) if times else 1 / Fraction(rate)
+    if prepare:
+        prepare(stream)
+    return stream
+
+
+def _add_sound(container, track):
+    stereo = next(iter(track.pieces.values())).ndim == 2
+    return container.add_stream(track.codec, SOUND_RATE, layout="stereo" if stereo else "mono")
+
+
+def _sound_packets(stream, track, start):
+    packets = []
+    for time, samples in track.pieces.items():
+        samples = np.atleast_2d(samples)
+        samples = np.pad(samples, ((0, 0), (0, -samples.shape[1] % 1024)))
+        for at in range(0, samples.shape[1], 1024):
+            frame = av.AudioFrame.from_ndarray(samples[:, at : at + 1024].copy(), "fltp", stream.layout.name)
+            frame.sample_rate, frame.time_base = SOUND_RATE, Fraction(1, SOUND_RATE)
+            frame.pts = round((start + time) * SOUND_RATE) + at
+            packets += stream.encode(frame)
+    return packets + stream.encode()
+
+
+def _subtitle_packets(container, file):
+    with av.open(str(file)) as source:
+        stream = container.add_stream_from_template(source.streams[0])
+        packets = [packet for packet in source.demux() if packet.size]
+    for packet in packets:
+        packet.stream = stream
+    return packets
+
+
+def srt(*cues):
+    """From (start, end, text)."""
+
+    def stamp(seconds):
+        return f"{int(seconds) // 3600:02}:{int(seconds) // 60 % 60:02}:{seconds % 60:06.3f}".replace(".", ",")
+
+    return "".join(f"{n}\n{stamp(start)} --> {stamp(end)}\n{text}\n\n" for n, (start, end, text) in enumerate(cues, 1))
+
+
+def film(path, frames, *cues, **options):
+    """A video, with subtitles beside it if there are cues."""
+    write(path, frames, **options)
+    if cues:
+        path.with_suffix(".srt").write_text(srt(*cues), encoding="utf-8")
+    return path
+
+
+def clip(path, seed, *cues, seconds=1.0, **options):
+    """The cheapest video that differs from every other seed's."""
+    return film(path, pattern(seed, seconds), *cues, rate=5, **options)

@@ -1,0 +1,113 @@
+"""Our graphs against the libraries that define the models."""
+
+import shutil
+
+import numpy as np
+import pytest
+import torch
+from media import photograph
+from sentence_transformers import SentenceTransformer
+from transformers import AutoModel, AutoTokenizer, SiglipImageProcessor
+
+from storyreel import Archive, ModelError
+from storyreel.encoders import runtime, siglip
+from storyreel.encoders.files import ModelFiles
+from storyreel.encoders.sentences import AnySentenceModel
+from storyreel.encoders.whisper import without_loops
+from storyreel.images import square
+from storyreel.records import Line
+from storyreel.vectors import unit
+
+PHOTOGRAPHS = ["chelsea", "camera", "hubble_deep_field", "retina", "coins", "page"]
+TEXTS = ["A dog on a Skateboard", "Überschwemmte Straße, 12.5 km", "東京の夜", "very " * 400 + "long"]
+
+
+@pytest.fixture(scope="module")
+def reference(models):
+    return AutoModel.from_pretrained(models.picture_files.folder).eval()
+
+
+@pytest.fixture(scope="module")
+def expected(reference, models):
+    pixels = SiglipImageProcessor.from_pretrained(models.picture_files.folder)(
+        [photograph(n) for n in PHOTOGRAPHS], return_tensors="pt"
+    )
+    with torch.no_grad():
+        return unit(reference.vision_model(**pixels).pooler_output.numpy())
+
+
+@pytest.fixture(scope="module")
+def pictures():
+    return [square(photograph(name), 224) for name in PHOTOGRAPHS]
+
+
+def test_exact_pictures_match_transformers(models, pictures, expected):
+    encoder = siglip.PictureEncoder(models.picture_files, streams=1, exact=True)
+    assert (encoder(pictures) * expected).sum(axis=1).min() > 0.9995
+
+
+def test_default_pictures_are_close_and_do_not_depend_on_the_batch(models, pictures, expected):
+    together = models.pictures(pictures)
+    assert (together * expected).sum(axis=1).min() > 0.98
+    np.testing.assert_allclose(models.pictures(pictures[2:3])[0], together[2], atol=1e-3)
+
+
+def test_pictures_are_right_without_bfloat16(models, pictures, expected, monkeypatch):
+    monkeypatch.setattr(runtime, "has_bfloat16", lambda: False)
+    assert (siglip.PictureEncoder(models.picture_files, streams=1)(pictures) * expected).sum(axis=1).min() > 0.98
+
+
+def test_a_processor_that_gets_int8_wrong_falls_back_to_floats(models, pictures, expected, monkeypatch, tmp_path):
+    from storyreel.encoders import graphs
+
+    right = graphs.int8_product
+    monkeypatch.setattr(graphs, "int8_product", lambda x, weight: right(x, np.clip(weight, -0.02, 0.02)))
+    encoder = siglip.PictureEncoder(ModelFiles(str(models.picture_files.folder), tmp_path), streams=1)
+    assert not encoder.int8
+    assert (encoder(pictures) * expected).sum(axis=1).min() > 0.998
+
+
+def test_queries_match_transformers(models, reference):
+    tokenizer = AutoTokenizer.from_pretrained(models.picture_files.folder)
+    for text in TEXTS:
+        ids = tokenizer(
+            text.lower(), padding="max_length", max_length=64, truncation=True, return_tensors="pt"
+        ).input_ids
+        with torch.no_grad():
+            assert models.queries.encode(text) @ unit(reference.text_model(ids).pooler_output[0].numpy()) > 0.999
+
+
+def test_sentences_match_sentence_transformers(models):
+    wanted = SentenceTransformer(str(models.sentence_files.folder), device="cpu").encode(
+        TEXTS, normalize_embeddings=True
+    )
+    assert (models.sentences(TEXTS) * wanted).sum(axis=1).min() > 0.999
+    general = AnySentenceModel(models.sentence_files)
+    np.testing.assert_allclose(general(TEXTS), wanted, atol=1e-5)
+    assert general([]).shape == models.sentences([]).shape == (0, 384)
+
+
+def test_a_model_folder_that_lacks_files_is_named(tmp_path, films):
+    (tmp_path / "model").mkdir()
+    with pytest.raises(ModelError, match=r"model has no config.json, model.safetensors"):
+        Archive(tmp_path / "a", picture_model=str(tmp_path / "model")).index([films])
+    assert not (tmp_path / "a").exists()
+
+
+def test_a_model_of_another_kind_is_refused(tmp_path, films, models):
+    shutil.copytree(models.sentence_files.folder, tmp_path / "model")
+    (tmp_path / "model" / "tokenizer.model").touch()
+    with pytest.raises(ModelError, match="is a bert, not a fixed-resolution SigLIP 2"):
+        Archive(tmp_path / "a", picture_model=str(tmp_path / "model")).index([films])
+
+
+def test_a_recogniser_that_gets_stuck_leaves_the_phrase_once():
+    lines = [
+        Line(0, 9, "We went down to the river " + "and it was " * 40),
+        Line(9, 10, "Thanks."),
+        Line(10, 11, "Thanks."),
+    ]
+    first, second = without_loops(lines)
+    assert first.text.startswith("We went down to the river and it was")
+    assert first.text.count("and it was") == 1
+    assert second.text == "Thanks."
