@@ -84,7 +84,7 @@ def music(seconds):
 
 @dataclass
 class Track:
-    """`pieces` maps a start time to samples: (n,) for mono or (2, n) for stereo. Between pieces there are no packets."""
+    """`pieces` maps a start time to samples: (n,) for mono or (2, n) for stereo. The gaps have no packets."""
 
     pieces: dict
     codec: str = "aac"

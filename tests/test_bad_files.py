@@ -84,7 +84,7 @@ def test_playlists_are_refused_and_nothing_else_is_opened(small_archive, videos)
             "local.m3u8": "#EXTM3U\n#EXT-X-TARGETDURATION:4\n#EXTINF:4,\npipe.ts\n#EXT-X-ENDLIST\n",
             "remote.mp4": f"#EXTM3U\n#EXT-X-TARGETDURATION:4\n#EXTINF:4,\n{url}\n#EXT-X-ENDLIST\n",
             "concat.avi": "ffconcat version 1.0\nfile pipe.ts\n",
-            "dash.mkv": f'<?xml version="1.0"?><MPD profiles="urn:mpeg:dash:profile:isoff-live:2011"><BaseURL>{url}</BaseURL></MPD>',
+            "dash.mkv": f'<MPD profiles="urn:mpeg:dash:profile:isoff-live:2011"><BaseURL>{url}</BaseURL></MPD>',
         }
         for name, text in lists.items():
             (videos / name).write_text(text)

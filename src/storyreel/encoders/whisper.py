@@ -41,6 +41,10 @@ def voiced_spans(sound: Floats) -> list[tuple[int, int]]:
     return [(span["start"], span["end"]) for span in get_speech_timestamps(sound, VOICE)]
 
 
+def converted_folder(files: ModelFiles) -> Path:
+    return files.prepared("speech-1", lambda folder: convert(files, folder))
+
+
 def convert(files: ModelFiles, folder: Path) -> None:
     """In a process of its own, so that the indexer does not keep transformers in memory."""
     command = [sys.executable, "-P", "-m", "ctranslate2.converters.transformers", "--model", str(files.folder)]
@@ -56,7 +60,7 @@ class SpeechRecogniser:
     """Transcribes clips of up to 30 s. `streams` calls can run side by side, on a core each."""
 
     def __init__(self, files: ModelFiles, *, streams: int, language: str = "") -> None:
-        folder = files.prepared("speech-1", lambda to: convert(files, to))
+        folder = converted_folder(files)
         self._whisper = WhisperModel(str(folder), "cpu", compute_type="int8", cpu_threads=1, num_workers=streams)
         if language and language not in self._whisper.supported_languages:
             raise UsageError(f"setting language: {files.name} does not know {language!r}; use a code such as en or de")

@@ -1,0 +1,48 @@
+"""A rescan of 10,000 unchanged files, and adding one video to a large archive and a small one: library.py VIDEO"""
+
+import itertools
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from common import fill, medians
+
+from storyreel import Archive
+
+video, serial = Path(sys.argv[1]), itertools.count()
+
+
+def walk(folder):
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            os.stat(os.path.join(parent, name))
+
+
+def command(*arguments):
+    return lambda: subprocess.run([sys.executable, "-m", "storyreel", *arguments], check=True, capture_output=True)
+
+
+def add_one(archive, folder):
+    """A new trailing byte makes it new content."""
+    (path := folder / f"new{next(serial)}{video.suffix}").write_bytes(video.read_bytes() + bytes(next(serial)))
+    assert [file.action for file in archive.index([path])] == ["indexed"]
+
+
+with tempfile.TemporaryDirectory() as temporary:
+    root, archives = Path(temporary).resolve(), {}
+    for count in (100, 10_000):
+        archives[count] = Archive(root / f"{count}.storyreel")
+        fill(archives[count], [root / f"{count}/{n // 100}/{n}.mp4" for n in range(count)], segments=4)
+        assert {file.action for file in archives[count].index([root / str(count)])} == {"unchanged"}
+
+    large, folder = archives[10_000], root / "10000"
+    calls = {"walk": lambda: walk(folder), "python": lambda: large.index([folder])}
+    calls |= {"start-up": command("--help"), "command": command("index", folder, "--archive", large.path)}
+    times = medians(calls, repeats=9)
+    print(", ".join(f"{name} {1000 * each:.0f} ms" for name, each in times.items()))
+    print(f"rescan: {times['python'] / times['walk']:.1f}× the walk in Python, {(times['command'] - times['start-up']) / times['walk']:.1f}× as a command less start-up")
+
+    times = medians({count: lambda count=count: add_one(archives[count], root / str(count)) for count in archives}, repeats=7)
+    print(f"adding one: {times[100]:.2f} s to 100, {times[10_000]:.2f} s to 10,000, ratio {times[10_000] / times[100]:.2f}")
