@@ -25,7 +25,9 @@ class Baseline:
         self.siglip = AutoModel.from_pretrained(models.picture_files.folder, dtype=torch.float32).eval()
         self.processor = SiglipImageProcessor.from_pretrained(models.picture_files.folder)
         self.sentences = SentenceTransformer(str(models.sentence_files.folder), device="cpu")
-        whisper = WhisperModel(str(converted_folder(models.speech_files)), "cpu", compute_type="int8", cpu_threads=usable_cores())
+        whisper = WhisperModel(
+            str(converted_folder(models.speech_files)), "cpu", compute_type="int8", cpu_threads=usable_cores()
+        )
         self.whisper = BatchedInferencePipeline(whisper)
 
     def shots(self, path: str) -> list[float]:

@@ -22,6 +22,9 @@ def process(*arguments):
 
 
 model = Archive(sys.argv[1])._models.picture_files.folder
-calls = {"ours": process("-m", "storyreel", "search", QUERY, "--archive", sys.argv[1]), "script": process("-c", SCRIPT, model, QUERY)}
+calls = {
+    "ours": process("-m", "storyreel", "search", QUERY, "--archive", sys.argv[1]),
+    "script": process("-c", SCRIPT, model, QUERY),
+}
 times = medians(calls, repeats=5)
 print(f"search {times['ours']:.2f} s, script {times['script']:.2f} s, ratio {times['ours'] / times['script']:.2f}")

@@ -37,7 +37,9 @@ def fill(archive: Archive, paths: list[Path], segments: int) -> None:
     archive._create()
     folder, random = archive._open(), np.random.default_rng(0)
     Image.new("RGB", (16, 9)).save(thumbnail := io.BytesIO(), "JPEG")
-    topic_pictures, topic_speech = (random.normal(size=(TOPICS, folder.width(kind))) for kind in ("keyframes", "passages"))
+    topic_pictures, topic_speech = (
+        random.normal(size=(TOPICS, folder.width(kind))) for kind in ("keyframes", "passages")
+    )
     spans = [(n * SEGMENT_SECONDS, (n + 1) * SEGMENT_SECONDS) for n in range(segments)]
     for path in paths:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -46,8 +48,14 @@ def fill(archive: Archive, paths: list[Path], segments: int) -> None:
         pictures = unit(topic_pictures[topic] + 1.5 * random.normal(size=(segments, topic_pictures.shape[1])))
         keyframes = [Keyframe(start + 1, start, end, n) for n, (start, end) in enumerate(spans)]
         footage = Footage([Shot(*span) for span in spans], keyframes, pictures, [thumbnail.getvalue()] * segments)
-        common, own = random.zipf(1.2, (segments, 50)) % VOCABULARY, random.integers(40, size=(segments, 10)) + 40 * topic
-        lines = tuple(Line(start, end - 3, " ".join(f"w{word}" for word in words)) for (start, end), words in zip(spans, np.hstack([common, own]), strict=True))
+        common, own = (
+            random.zipf(1.2, (segments, 50)) % VOCABULARY,
+            random.integers(40, size=(segments, 10)) + 40 * topic,
+        )
+        lines = tuple(
+            Line(start, end - 3, " ".join(f"w{word}" for word in words))
+            for (start, end), words in zip(spans, np.hstack([common, own]), strict=True)
+        )
         media = Media(spans[-1][1], 16, 9, "25", "", "", "embedded", lines, Metadata())
         file = FileRecord(str(path), random.bytes(16).hex(), "done", stamp=stamp_of(os.stat(path)))
         speech = unit(topic_speech[topic] + 1.5 * random.normal(size=(segments, topic_speech.shape[1])))

@@ -32,10 +32,14 @@ for speech in (False, True):
     with tempfile.TemporaryDirectory() as folder, Archive(folder) as archive:
         ours = seconds(lambda speech=speech: archive.index(arguments.videos, speech=speech))
         video = archive.video(arguments.videos[0])
-    print(f"speech {'on' if speech else 'off'}: {ours:.1f} s, baseline {theirs[speech]:.1f} s, {theirs[speech] / ours:.1f}× faster")
+    print(
+        f"speech {'on' if speech else 'off'}: {ours:.1f} s, baseline {theirs[speech]:.1f} s, {theirs[speech] / ours:.1f}× faster"
+    )
 
 if arguments.splices:
     splices = [part["start"] for part in json.loads(arguments.splices.read_text())[1:]]
     for name, starts in (("storyreel", [shot.start for shot in video.shots]), ("baseline", their_shots[0])):
-        found = sum(min(abs(start - splice) for start in starts) <= 2.01 / Fraction(video.frame_rate) for splice in splices)
+        found = sum(
+            min(abs(start - splice) for start in starts) <= 2.01 / Fraction(video.frame_rate) for splice in splices
+        )
         print(f"{name}: {found} of {len(splices)} splices within two frames, {len(starts)} shots")

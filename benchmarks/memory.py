@@ -15,13 +15,20 @@ def repeat(source: str, target: Path, times: int) -> float:
     """Copies the packets over and over, and returns the length in seconds."""
     with av.open(str(target), "w") as output:
         with av.open(source) as first:
-            streams, length = [output.add_stream_from_template(each) for each in first.streams], first.duration / av.time_base
+            streams, length = (
+                [output.add_stream_from_template(each) for each in first.streams],
+                first.duration / av.time_base,
+            )
         for turn in range(times):
             with av.open(source) as container:
                 for packet in container.demux():
                     if packet.dts is not None:
                         shift = round((1 + turn * (length + 0.1)) / packet.time_base)
-                        packet.pts, packet.dts, packet.stream = packet.pts + shift, packet.dts + shift, streams[packet.stream.index]
+                        packet.pts, packet.dts, packet.stream = (
+                            packet.pts + shift,
+                            packet.dts + shift,
+                            streams[packet.stream.index],
+                        )
                         output.mux(packet)
     return times * length
 

@@ -6,9 +6,19 @@ from media import srt
 from storyreel import InputError, Line
 from storyreel.indexer.subtitles import clean_cues, read_subtitles
 
-EXPECTED = (Line(1, 2.5, "Café & “thé” à la française, très célèbre dans le monde, for 2 < 3"), Line(3, 4, "1984"), Line(5, 6, "The end"))
+EXPECTED = (
+    Line(1, 2.5, "Café & “thé” à la française, très célèbre dans le monde, for 2 < 3"),
+    Line(3, 4, "1984"),
+    Line(5, 6, "The end"),
+)
 SRT = srt(
-    (1, 2.5, '{\\an8}<font color="red">Café</font> & <i>“thé” à la française, très célèbre dans le monde,</i>\nfor 2 < 3'), (3, 4, "1984"), (5, 6, "The end")
+    (
+        1,
+        2.5,
+        '{\\an8}<font color="red">Café</font> & <i>“thé” à la française, très célèbre dans le monde,</i>\nfor 2 < 3',
+    ),
+    (3, 4, "1984"),
+    (5, 6, "The end"),
 )
 VTT = """WEBVTT - a title
 Kind: captions

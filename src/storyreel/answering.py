@@ -1,6 +1,6 @@
 """Joins search, summary and links for one request, under one set of filters and one state of the archive."""
 
-from dataclasses import asdict
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
@@ -8,9 +8,11 @@ from storyreel.clock import format_time
 from storyreel.encoders.models import Models
 from storyreel.errors import UsageError
 from storyreel.filters import Filters
-from storyreel.linker.links import Anchor, find_links
+from storyreel.linker.anchors import Anchor
+from storyreel.linker.fitting import live_videos
+from storyreel.linker.links import Linker, LinkOptions
 from storyreel.paths import PathLike
-from storyreel.records import Answer, Link, Moment, Span, Summary, match_notices
+from storyreel.records import Answer, Link, LinkKind, Moment, Segment, SegmentLinks, Span, Summary, match_notices
 from storyreel.search.candidates import gather_candidates
 from storyreel.search.query import build_query
 from storyreel.search.ranking import Search
@@ -22,6 +24,7 @@ from storyreel.summarizer.summary import choose_summary
 
 # Players round a video's length up, and users copy what players show.
 END_SLACK_SECONDS = 1.0
+ANCHORS_AT_ONCE = 256
 
 
 class Answerer:
@@ -46,24 +49,41 @@ class Answerer:
             notices.append(f"Only {count}, so the summary is shorter than {length}.")
         return Summary(search.query.text, [self._moment(span) for span in spans], notices), spans
 
-    def links(self, anchor: Anchor, limit: int) -> list[Link]:
-        spans = find_links(self._reader, anchor, self._videos, limit) if limit else []
-        return [Link(**asdict(self._moment(span)), reason="; ".join(span.why)) for span in spans]
+    def links(self, anchors: list[Anchor], limit: int, options: LinkOptions) -> list[list[Link]]:
+        if not anchors or not limit:
+            return [[] for _ in anchors]
+        found = Linker(self._reader, self._videos, options).links(anchors, limit)
+        return [[self._link(kind, span) for kind, span in links] for links in found]
 
-    def links_at(self, video: PathLike, at: float, limit: int) -> list[Link]:
-        file = find_file(self._reader, video)
+    def anchor(self, video: PathLike, at: float | tuple[float, float]) -> Anchor:
+        file, (start, end) = find_file(self._reader, video), at if isinstance(at, tuple | list) else (at, at)
         number = self._reader.number(file.video_id or "")
         if number is None:
             raise UsageError(f"{file.path} has no links, because it could not be indexed: {file.cause}")
         duration = self._reader.value("SELECT duration FROM videos WHERE number = ?", number)
-        if not 0 <= at <= duration + END_SLACK_SECONDS:
-            raise UsageError(f"{file.path} runs from 0 to {format_time(duration)}, and {at:g} s is outside that")
-        return self.links(Anchor(number, min(at, duration), min(at, duration)), limit)
+        if not 0 <= start <= end <= duration + END_SLACK_SECONDS:
+            asked = f"{start:g} s" if start == end else f"{start:g} to {end:g} s"
+            raise UsageError(f"{file.path} runs from 0 to {format_time(duration)}, and {asked} is not within that")
+        return Anchor(number, min(start, duration), min(end, duration))
 
-    def answer(self, search: Search, limit: int, length: int, links: int) -> Answer:
+    def all_links(self, limit: int, options: LinkOptions) -> Iterator[SegmentLinks]:
+        videos = live_videos(self._reader) if self._videos is None else self._videos.tolist()
+        anchors = (
+            Anchor(video, each.start, each.end) for video in videos for each in self._reader.parts(Segment, video)
+        )
+        while batch := list(islice(anchors, ANCHORS_AT_ONCE)):
+            for anchor, links in zip(batch, self.links(batch, limit, options), strict=True):
+                own = self._moment(Span(anchor.video, anchor.start, anchor.end, anchor.start, 1, ()))
+                yield SegmentLinks(own.path, own.video_id, own.start, own.end, links)
+
+    def answer(self, search: Search, limit: int, length: int, links: int, options: LinkOptions) -> Answer:
         moments, (summary, spans) = self.moments(search, limit), self.summary(search, length)
-        onward = [self.links(Anchor(span.video, span.start, span.end), links) for span in spans]
+        onward = self.links([Anchor(span.video, span.start, span.end) for span in spans], links, options)
         return Answer(search.query.text, moments, summary, onward, match_notices(moments))
+
+    def _link(self, kind: LinkKind, span: Span) -> Link:
+        moment = self._moment(span)
+        return Link(**{name: getattr(moment, name) for name in Moment.__slots__}, kind=kind, reason="; ".join(span.why))
 
     def _moment(self, span: Span) -> Moment:
         return moment_of(self._reader, span, self._filters)

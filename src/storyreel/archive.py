@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
@@ -12,7 +13,21 @@ from storyreel.errors import ArchiveError, InputError, UsageError
 from storyreel.filters import FilterOptions, Filters
 from storyreel.identity import check_models, describe_models, model_names
 from storyreel.paths import PathLike, canonical, spellings
-from storyreel.records import Answer, FileReport, IndexReport, Link, Moment, Problem, Progress, Summary, Video
+from storyreel.records import (
+    Answer,
+    Direction,
+    FileReport,
+    IndexReport,
+    Link,
+    LinkMethod,
+    Moment,
+    Problem,
+    Progress,
+    SegmentLinks,
+    Summary,
+    Topic,
+    Video,
+)
 from storyreel.settings import DEFAULT_ARCHIVE, load_settings
 from storyreel.store.folder import ArchiveFolder, check_can_create, create_archive, is_archive, writer_lock
 from storyreel.store.reader import reading
@@ -21,6 +36,7 @@ from storyreel.store.writer import Writer
 
 if TYPE_CHECKING:
     from storyreel.answering import Answerer
+    from storyreel.linker.links import LinkOptions
 
 
 class Archive:
@@ -80,7 +96,7 @@ class Archive:
                 raise InputError("; ".join(causes) or f"there are no videos in {', '.join(roots)}")
             self._create()
         with self._writing() as folder:
-            report = Run(folder, self._models, self.settings, speech, retry, progress).index(
+            report = Run(folder, self._models, self.settings, self._update_derived, speech, retry, progress).index(
                 roots, scan, Path(catalog) if catalog else None
             )
             self._update_derived()
@@ -107,12 +123,47 @@ class Archive:
             return answerer.summary(answerer.search(text), length)[0]
 
     def links(
-        self, video: PathLike, at: float, *, limit: int = 10, offset: int = 0, **filters: Unpack[FilterOptions]
+        self,
+        video: PathLike,
+        at: float | tuple[float, float],
+        *,
+        limit: int = 10,
+        offset: int = 0,
+        method: LinkMethod = "default",
+        direction: Direction = "picture-speech",
+        diversity: float | None = None,
+        **filters: Unpack[FilterOptions],
     ) -> list[Link]:
-        """Moments of other videos that go with what `video` shows and says at `at` seconds."""
+        """Moments of other videos that go with what `video` shows and says at a time, or over a (start, end) range.
+
+        `diversity`, from 0 to 1, trades relevance for variety in the default method. `direction` is for "bilda".
+        """
         _check_page(limit, offset)
         with self._answering(filters) as answerer:
-            return answerer.links_at(video, at, offset + limit)[offset:]
+            options = self._link_options(method, direction, diversity)
+            return answerer.links([answerer.anchor(video, at)], offset + limit, options)[0][offset:]
+
+    def all_links(
+        self,
+        *,
+        limit: int = 10,
+        method: LinkMethod = "default",
+        direction: Direction = "picture-speech",
+        diversity: float | None = None,
+        **filters: Unpack[FilterOptions],
+    ) -> Iterator[SegmentLinks]:
+        """The links from every segment of every video that passes the filters."""
+        _check_page(limit, 0)
+        with self._answering(filters) as answerer:
+            yield from answerer.all_links(limit, self._link_options(method, direction, diversity))
+
+    def topics(self, *, size: int = 5) -> list[Topic]:
+        """What the archive is about, as BiLDA finds it: each topic's `size` likeliest words and visual concepts."""
+        from storyreel.linker.topics import list_topics
+
+        _check_count("size", size, 1, limits.RESULTS)
+        with reading(self._open()) as reader:
+            return list_topics(reader, size)
 
     def query(
         self,
@@ -129,12 +180,16 @@ class Archive:
         _check_count("length", length, 1, limits.SUMMARY_MOMENTS)
         _check_count("links", links, 0, limits.LINKS_PER_MOMENT)
         with self._answering(filters) as answerer:
-            return answerer.answer(answerer.search(text, image), limit, length, links)
+            return answerer.answer(answerer.search(text, image), limit, length, links, self._link_options())
 
     def video(self, video: PathLike) -> Video:
         """All that is known of one file, given by its path or by its video's id."""
+        from storyreel.linker.model import label_segments
+
         with reading(self._open()) as reader:
-            return video_of(reader, find_file(reader, video))
+            found = video_of(reader, find_file(reader, video))
+            number = reader.number(found.id)
+            return found if number is None else replace(found, segments=label_segments(reader, number))
 
     def status(self) -> list[FileReport]:
         """Every file's state and its cause, as of the last run that looked at it."""
@@ -177,8 +232,10 @@ class Archive:
             left = find_problems(folder)
         return [Problem(cause, repaired=cause not in left) for cause in dict.fromkeys(found + left)]
 
-    def export(self, result: Answer | Summary | list[Moment] | list[Link], path: PathLike) -> None:
-        """Writes a result in the format that the extension names: .html for a storyboard, or .json."""
+    def export(
+        self, result: Answer | Summary | list[Moment] | list[Link] | Iterator[SegmentLinks], path: PathLike
+    ) -> None:
+        """Writes a result in the format that the extension names: .html or .json; for `all_links`, .jsonl or .trec."""
         from storyreel.export.files import export
 
         export(result, Path(path))
@@ -216,12 +273,21 @@ class Archive:
         with reading(self._open()) as reader:
             yield Answerer(reader, self._models, parsed)
 
+    def _link_options(
+        self, method: LinkMethod = "default", direction: Direction = "picture-speech", diversity: float | None = None
+    ) -> "LinkOptions":
+        from storyreel.linker.links import LinkOptions
+
+        diversity = self.settings.diversity if diversity is None else diversity
+        return LinkOptions(method, direction, diversity, word2vec=self.settings.bidnn_inputs == "word2vec")
+
     def _update_derived(self, *, force: bool = False) -> None:
-        from storyreel.linker.model import refit_if_due
+        from storyreel.linker.fitting import update_links
         from storyreel.store.saved_indexes import save_indexes
 
-        save_indexes(self._open(), force=force)
-        refit_if_due(self._open(), force=force)
+        folder, models, word2vec = self._open(), self._models, self.settings.bidnn_inputs == "word2vec"
+        save_indexes(folder, force=force)
+        update_links(folder, models.concept_names, lambda: models.concept_vectors, word2vec=word2vec, force=force)
 
 
 def _as_list(paths: PathLike | Iterable[PathLike]) -> list[PathLike]:

@@ -18,3 +18,9 @@ def parse_time(text: str) -> float:
     if not re.fullmatch(r"(\d+:){0,2}\d+([.,]\d+)?", text.strip()):
         raise UsageError(f"{text!r} is not a time: write seconds (72.5) or minutes and seconds (1:12.5)")
     return math.fsum(float(part) * 60**place for place, part in enumerate(text.replace(",", ".").split(":")[::-1]))
+
+
+def parse_range(text: str) -> tuple[float, float]:
+    """From 1:12-1:40, or from one time, which is then both ends."""
+    times = re.split(r"(?<=\d)\s*[-–]", text, maxsplit=1)
+    return parse_time(times[0]), parse_time(times[-1])

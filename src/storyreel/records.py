@@ -17,6 +17,10 @@ Status = Literal["done", "partial", "failed", "offline"]
 Action = Literal["indexed", "updated", "moved", "duplicate", "unchanged", "none"]
 # How a video's own words were got. "skipped" means that it has sound to which nobody has listened yet.
 SpeechSource = Literal["embedded", "recognised", "skipped", "none"]
+LinkKind = Literal["same subject", "shows what is said", "says what is shown"]
+LinkMethod = Literal["default", "bidnn", "bilda", "tfidf"]
+# For BiLDA: the anchor's modality, then the target's.
+Direction = Literal["picture-speech", "speech-picture", "picture-picture", "speech-speech"]
 PassageKind = Literal["speech", "chapter", "title", "description", "catalogue", "name"]
 
 
@@ -220,7 +224,38 @@ def match_notices(moments: list[Moment]) -> list[str]:
 
 @dataclass(frozen=True, slots=True)
 class Link(Moment):
+    kind: LinkKind
     reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class SegmentLinks:
+    """The links from one segment of the archive."""
+
+    path: Path
+    video_id: str
+    start: float
+    end: float
+    links: list[Link]
+
+
+@dataclass(frozen=True, slots=True)
+class LabelledSegment:
+    """A segment with its key words and key concepts, the most telling first."""
+
+    start: float
+    end: float
+    words: list[str]
+    concepts: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Topic:
+    """One of BiLDA's topics. `share` is its part of all the words and concepts in the archive."""
+
+    share: float
+    words: list[str]
+    concepts: list[str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -255,6 +290,7 @@ class Video:
     shots: list[Shot] = field(default_factory=list)
     keyframes: list[Keyframe] = field(default_factory=list)
     transcript: list[Line] = field(default_factory=list)
+    segments: list[LabelledSegment] = field(default_factory=list)
     metadata: Metadata = field(default_factory=Metadata)
     copies: list[Path] = field(default_factory=list)
 

@@ -3,7 +3,7 @@
 import os
 import tomllib
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from platformdirs import user_cache_path
 from pydantic import Field, ValidationError
@@ -29,6 +29,9 @@ class Settings(BaseSettings):
     speech_model: str = "openai/whisper-base"
     language: str = ""
     exact_pictures: bool = False
+    concepts: Path | None = None
+    bidnn_inputs: Literal["vectors", "word2vec"] = "vectors"
+    diversity: float = Field(default=0.5, ge=0, le=1)
     workers: int = Field(default_factory=usable_cores, ge=1, le=1024)
     decoder_timeout: float = Field(default=120, gt=0)
     cache_dir: Path = user_cache_path("storyreel")

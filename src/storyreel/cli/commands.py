@@ -11,11 +11,11 @@ from typer import Argument, Exit, Option, Typer
 from storyreel.archive import Archive
 from storyreel.cli import printing
 from storyreel.cli.options import Json, Length, Limit, Offset, Out, Speech, Still, with_shared_options
-from storyreel.clock import parse_time
+from storyreel.clock import parse_range
 from storyreel.errors import StoryreelError, UsageError
 from storyreel.export.files import as_json, check_destination, export
 from storyreel.filters import FilterOptions
-from storyreel.records import IndexReport, match_notices
+from storyreel.records import Direction, IndexReport, LinkMethod, match_notices
 
 Result = TypeVar("Result")
 Text = Annotated[
@@ -98,18 +98,44 @@ def summarize(
 def links(
     archive: Archive,
     filters: FilterOptions,
-    video: VideoName,
-    at: Annotated[str, Option(metavar="TIME", help="Where in the video: 72 or 1:12.")],
+    video: Annotated[str, Argument(help="A video's path, file name or id.", show_default=False)] = "",
+    at: Annotated[str, Option(metavar="TIME", help="Where in the video: 72, 1:12 or the range 1:12-1:40.")] = "",
+    every: Annotated[bool, Option("--all", help="Link every segment, into an --out file: .jsonl or .trec.")] = False,
+    method: Annotated[LinkMethod, Option(help="The default, or one of the paper's systems.")] = "default",
+    direction: Annotated[
+        Direction, Option(help="For bilda: the anchor's modality, then the target's.")
+    ] = "picture-speech",
+    diversity: Annotated[float | None, Option(help="From 0, the most relevant, to 1, the most varied.")] = None,
     limit: Limit = 10,
     offset: Offset = 0,
     json: Json = False,
     out: Out = None,
 ) -> None:
     """Find moments in other videos that go with one in this."""
-    found = archive.links(video, parse_time(at), limit=limit, offset=offset, **filters)
-    if not found:
-        printing.notice("There is nothing to link to.")
-    deliver(found, lambda each: printing.moments(each, first=offset + 1), json, out)
+    options: dict[str, Any] = {
+        "limit": limit,
+        "method": method,
+        "direction": direction,
+        "diversity": diversity,
+        **filters,
+    }
+    if every and out and not video and not at:
+        deliver(archive.all_links(**options), lambda _: None, json=False, out=out)
+    elif video and at and not every:
+        found = archive.links(video, parse_range(at), offset=offset, **options)
+        if not found:
+            printing.notice("There is nothing to link to.")
+        deliver(found, lambda each: printing.moments(each, first=offset + 1), json, out)
+    else:
+        raise UsageError("give a video and --at TIME, or else --all and --out FILE")
+
+
+@command
+def topics(
+    archive: Archive, size: Annotated[int, Option(help="Words and concepts for each topic.")] = 5, json: Json = False
+) -> None:
+    """List what the archive is about, as words beside visual concepts."""
+    deliver(archive.topics(size=size), printing.topics, json)
 
 
 @command

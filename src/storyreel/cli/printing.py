@@ -13,7 +13,7 @@ from rich.console import Console
 from rich.text import Text
 
 from storyreel.clock import format_time
-from storyreel.records import Answer, FileReport, IndexReport, Link, Moment, Problem, Progress, Summary, Video
+from storyreel.records import Answer, FileReport, IndexReport, Link, Moment, Problem, Progress, Summary, Topic, Video
 from storyreel.words import printable
 
 out, err = (Console(stderr=stderr, soft_wrap=True, highlight=False) for stderr in (False, True))
@@ -123,6 +123,18 @@ def problems(found: list[Problem]) -> None:
         line("The archive and its indexes agree.")
 
 
+def topics(found: list[Topic]) -> None:
+    for topic in found:
+        line(
+            (f"{topic.share:6.1%}  ", "cyan"),
+            f"{', '.join(topic.words):50}",
+            ("  │ ", "dim"),
+            ", ".join(topic.concepts),
+        )
+    if not found:
+        notice("There are no topics until the archive holds two videos.")
+
+
 def video(result: Video) -> None:
     about = result.metadata
     facts = {
@@ -144,6 +156,12 @@ def video(result: Video) -> None:
             line((f"\n{heading}", "bold underline"))
         for part in parts:
             line((span(part.start, part.end), "cyan"), f"  {getattr(part, 'text', '')}".rstrip())
+    if result.segments:
+        line(("\nSegments: key words │ key concepts", "bold underline"))
+    for segment in result.segments:
+        line(
+            (span(segment.start, segment.end), "cyan"), f"  {', '.join(segment.words)} │ {', '.join(segment.concepts)}"
+        )
 
 
 @contextmanager

@@ -2,9 +2,12 @@
 
 import threading
 from collections.abc import Callable
+from importlib.resources import files
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from storyreel import limits
 from storyreel.encoders.files import ModelFiles
+from storyreel.errors import InputError
 from storyreel.records import Floats
 from storyreel.settings import Settings
 
@@ -25,6 +28,10 @@ def _once(key: tuple[Any, ...], load: Callable[[], Model]) -> Model:
         if key not in _loaded:
             _loaded[key] = load()
         return _loaded[key]
+
+
+def _shipped(name: str) -> str:
+    return (files("storyreel.encoders") / name).read_text(encoding="utf-8")
 
 
 class Models:
@@ -51,7 +58,28 @@ class Models:
 
     @property
     def background(self) -> Floats:
-        return _once(("background", self.picture_files.fingerprint), lambda: self.queries.background())
+        """Everyday queries, against which a picture's match to the real one is judged."""
+        key = ("background", self.picture_files.fingerprint)
+        return _once(key, lambda: self.queries.encode_list(_shipped("background_queries.txt").splitlines()))
+
+    @property
+    def concept_names(self) -> tuple[str, ...]:
+        if not (file := self._settings.concepts):
+            return tuple(_shipped("concepts.txt").splitlines())
+        from storyreel.textfiles import read_text
+
+        lines = (" ".join(line.split()) for line in read_text(file.expanduser(), limits.SIDECAR_BYTES).splitlines())
+        names = tuple(dict.fromkeys(line for line in lines if line and not line.startswith("#")))
+        if not 1 <= len(names) <= limits.CONCEPTS:
+            raise InputError(
+                f"{file}: it must list from 1 to {limits.CONCEPTS:,} concepts, one a line, not {len(names):,}"
+            )
+        return names
+
+    @property
+    def concept_vectors(self) -> Floats:
+        names = self.concept_names
+        return _once(("concepts", self.picture_files.fingerprint, names), lambda: self.queries.encode_list(names))
 
     @property
     def sentences(self) -> "SentenceEncoder":

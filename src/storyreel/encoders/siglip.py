@@ -3,7 +3,6 @@
 import hashlib
 import logging
 from collections.abc import Sequence
-from importlib.resources import files as package_files
 from pathlib import Path
 from typing import Any
 
@@ -107,11 +106,10 @@ class QueryEncoder:
         ids += [self._tokenizer.pad_id()] * (self._length - len(ids))
         return unit(self._network(self._table(ids))[0])
 
-    def background(self) -> Floats:
-        """(queries, width): everyday queries, against which a picture's match to the real one is judged."""
-        text = (package_files("storyreel.encoders") / "background_queries.txt").read_text(encoding="utf-8")
+    def encode_list(self, queries: Sequence[str]) -> Floats:
+        """(queries, width), kept on disk: a long list takes half a minute."""
 
         def encode(folder: Path) -> None:
-            np.save(folder / "vectors.npy", np.stack([self(query) for query in text.splitlines()]))
+            np.save(folder / "vectors.npy", np.stack([self(query) for query in queries]))
 
-        return np.load(self._files.prepared(f"background-{short_hash(PROMPT + text)}", encode) / "vectors.npy")
+        return np.load(self._files.prepared(f"phrases-{short_hash(repr((PROMPT, queries)))}", encode) / "vectors.npy")

@@ -17,8 +17,8 @@ from storyreel import limits
 from storyreel.dates import Order, order_shown_by, parse_date
 from storyreel.errors import InputError
 from storyreel.indexer.container import split_tags
-from storyreel.indexer.textfiles import read_text
 from storyreel.records import Metadata
+from storyreel.textfiles import read_text
 from storyreel.words import field_name
 
 FILE_COLUMNS = ("path", "file path", "filepath", "file", "filename", "file name", "video")

@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
@@ -20,6 +21,8 @@ from storyreel.store.writer import Writer
 OnProgress = Callable[[Progress], None]
 # While some files wait for their last batch, others keep the decoders busy.
 FILES_PER_WORKER = 3
+# In a long run, what is derived is brought up to date this often, so that queries meanwhile stay quick.
+UPKEEP_SECONDS = 300
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,7 @@ class Run:
     folder: ArchiveFolder
     models: Models
     settings: Settings
+    upkeep: Callable[[], None]
     speech: bool = True
     retry: bool = False
     on_progress: OnProgress | None = None
@@ -128,11 +132,14 @@ class Run:
             iter(work),
             set[Future[tuple[str, FileReport]]](),
         )
-        pool = ThreadPoolExecutor(at_once)
+        pool, upkeep_due = ThreadPoolExecutor(at_once), time.monotonic() + UPKEEP_SECONDS
         try:
             while running := running | {pool.submit(ingest, path) for path in islice(waiting, at_once - len(running))}:
                 finished, running = wait(running, return_when=FIRST_COMPLETED)
                 reports.update(future.result() for future in finished)
+                if time.monotonic() > upkeep_due:
+                    self.upkeep()
+                    upkeep_due = time.monotonic() + UPKEEP_SECONDS
         finally:
             ingester.stopped = True
             analyser.stop()

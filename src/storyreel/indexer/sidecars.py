@@ -11,8 +11,8 @@ from storyreel.dates import parse_date
 from storyreel.errors import InputError
 from storyreel.indexer.discovery import INFO_SUFFIX
 from storyreel.indexer.subtitles import read_subtitles
-from storyreel.indexer.textfiles import read_text
 from storyreel.records import Line, Metadata, Sidecars
+from storyreel.textfiles import read_text
 
 # Info files also hold cookies, headers and signed addresses, so nothing else is kept.
 INFO_FIELDS = ("uploader", "channel", "series", "language", "location", "webpage_url")

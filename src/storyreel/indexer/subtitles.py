@@ -11,8 +11,8 @@ import pysubs2
 from storyreel import limits
 from storyreel.clock import parse_time
 from storyreel.errors import InputError
-from storyreel.indexer.textfiles import read_text
 from storyreel.records import Line
+from storyreel.textfiles import read_text
 
 MARKUP = re.compile(r"</?(?:[biusvc]|font|ruby|rt|lang|span|br)(?:[ .][^<>]*)?/?>|<[\d:.]+>|\{\\[^{}]*\}", re.I)
 TIMING = re.compile(r"^[ \t]*((?:\d+:)?\d+:\d+(?:[.,]\d+)?)[ \t]*-+>[ \t]*((?:\d+:)?\d+:\d+(?:[.,]\d+)?).*$", re.M)

@@ -1,69 +1,94 @@
-"""The bidirectional deep network: speech to picture and picture to speech, through shared central weights."""
+"""The bidirectional deep network: speech to picture and picture to speech, through shared central weights.
 
-import torch
-from torch import Tensor, nn
-from torch.nn import functional
-
-HIDDEN, CODE = 200, 100
-DROPOUT = 0.2
-BATCH, EPOCHS, MOST_STEPS = 100, 40, 3000
-LEARNING_RATE = 1e-3
-
-
-class BiDNN(nn.Module):
-    """x1 is speech and x2 pictures, both standardised. With f = tanh, and only P and Q shared:
+With x1 the speech, x2 the picture, f = tanh, and only P and Q shared:
 
     z1 = f(P  f(A1 x1))    o1 = B1 f(Q  z1) ≈ x2
     z2 = f(Qᵀ f(A2 x2))    o2 = B2 f(Pᵀ z2) ≈ x1
-    """
 
-    def __init__(self, speech_width: int, picture_width: int) -> None:
-        super().__init__()
-        self.a1, self.a2 = nn.Linear(speech_width, HIDDEN), nn.Linear(picture_width, HIDDEN)
-        self.p, self.q = nn.Linear(HIDDEN, CODE), nn.Linear(CODE, HIDDEN)
-        self.q_back_bias, self.p_back_bias = nn.Parameter(torch.zeros(CODE)), nn.Parameter(torch.zeros(HIDDEN))
-        self.b1, self.b2 = nn.Linear(HIDDEN, picture_width), nn.Linear(HIDDEN, speech_width)
+The same code runs on torch tensors to train and on NumPy arrays after that, so linking never imports torch.
+"""
 
-    def speech_code(self, x1: Tensor) -> Tensor:
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from storyreel.records import Floats
+from storyreel.vectors import unit
+
+HIDDEN, CODE = 200, 100
+DROPOUT = 0.2
+BATCH, EPOCHS, LEAST_STEPS, MOST_STEPS = 100, 20, 60, 3000
+LEARNING_RATE = 1e-3
+Array = Any
+
+
+@dataclass(frozen=True)
+class BiDNN:
+    """Inputs are centred unit rows, and zeros where the modality is missing. Weights are (outputs, inputs)."""
+
+    weights: Mapping[str, Array]
+    f: Callable[[Array], Array] = np.tanh
+
+    def speech_code(self, x1: Array) -> Array:
         """(B, speech) → z1 (B, CODE)"""
-        return self.p(self.a1(x1).tanh()).tanh()
+        w = self.weights
+        return self.f(self.f(standardised(x1) @ w["a1"].T + w["a1_bias"]) @ w["p"].T + w["p_bias"])
 
-    def picture_code(self, x2: Tensor) -> Tensor:
+    def picture_code(self, x2: Array) -> Array:
         """(B, picture) → z2 (B, CODE)"""
-        return (self.a2(x2).tanh() @ self.q.weight + self.q_back_bias).tanh()
+        w = self.weights
+        return self.f(self.f(standardised(x2) @ w["a2"].T + w["a2_bias"]) @ w["q"] + w["q_back_bias"])
 
-    def to_picture(self, z1: Tensor) -> Tensor:
+    def to_picture(self, z1: Array) -> Array:
         """(B, CODE) → o1 (B, picture)"""
-        return self.b1(self.q(z1).tanh())
+        w = self.weights
+        return self.f(z1 @ w["q"].T + w["q_bias"]) @ w["b1"].T + w["b1_bias"]
 
-    def to_speech(self, z2: Tensor) -> Tensor:
+    def to_speech(self, z2: Array) -> Array:
         """(B, CODE) → o2 (B, speech)"""
-        return self.b2((z2 @ self.p.weight + self.p_back_bias).tanh())
+        w = self.weights
+        return self.f(z2 @ w["p"] + w["p_back_bias"]) @ w["b2"].T + w["b2_bias"]
 
-    def embed(self, x1: Tensor, x2: Tensor) -> Tensor:
-        """[z1; z2] (B, 2 CODE). Where a row of zeros stands for a missing modality, the other code is repeated."""
-        z1, z2 = self.speech_code(x1), self.picture_code(x2)
-        has_speech, has_picture = x1.any(dim=1, keepdim=True), x2.any(dim=1, keepdim=True)
-        return torch.cat([torch.where(has_speech, z1, z2), torch.where(has_picture, z2, z1)], dim=1) * (
-            has_speech | has_picture
-        )
-
-    def loss(self, x1: Tensor, x2: Tensor) -> Tensor:
-        z1, z2 = self.speech_code(x1), self.picture_code(x2)
-        o1, o2 = self.to_picture(functional.dropout(z1, DROPOUT)), self.to_speech(functional.dropout(z2, DROPOUT))
-        # The paper has only the first two terms. Without the third, z1 and z2 could not stand in for each other.
-        return functional.mse_loss(o1, x2) + functional.mse_loss(o2, x1) + functional.mse_loss(z1, z2)
+    def embed(self, x1: Floats, x2: Floats) -> Floats:
+        """[z1; z2] as unit rows (B, 2 CODE). Where a modality is missing, the other's code is repeated."""
+        has_speech, has_picture = x1.any(axis=1, keepdims=True), x2.any(axis=1, keepdims=True)
+        z1, z2 = self.speech_code(x1) * has_speech, self.picture_code(x2) * has_picture
+        return unit(np.hstack([np.where(has_speech, z1, z2), np.where(has_picture, z2, z1)]))
 
 
-def fit_bidnn(speech: Tensor, pictures: Tensor, seed: int = 0) -> BiDNN:
+def standardised(rows: Array) -> Array:
+    """Scales unit rows so that a component has variance 1 on average."""
+    return rows * rows.shape[1] ** 0.5
+
+
+def fit_bidnn(speech: Floats, pictures: Floats, seed: int = 0) -> BiDNN:
     """Row i of each is one segment's pair."""
-    with torch.random.fork_rng(devices=[]), torch.enable_grad():
-        torch.manual_seed(seed)
-        network = BiDNN(speech.shape[1], pictures.shape[1])
-        optimiser = torch.optim.Adam(network.parameters(), LEARNING_RATE, fused=True)
-        for _ in range(min(EPOCHS * -(-len(speech) // BATCH), MOST_STEPS)):
-            rows = torch.randperm(len(speech))[:BATCH]
+    import torch
+    from torch.nn.functional import mse_loss
+
+    generator, x1, x2 = torch.Generator().manual_seed(seed), torch.tensor(speech), torch.tensor(pictures)
+    shapes = {"a1": (HIDDEN, x1.shape[1]), "a2": (HIDDEN, x2.shape[1]), "p": (CODE, HIDDEN), "q": (HIDDEN, CODE)}
+    shapes |= {"b1": (x2.shape[1], HIDDEN), "b2": (x1.shape[1], HIDDEN)}
+    weights = {name: torch.randn(shape, generator=generator) / (3 * shape[1]) ** 0.5 for name, shape in shapes.items()}
+    weights |= {f"{name}_bias": torch.zeros(shape[0]) for name, shape in shapes.items()}
+    weights |= {"q_back_bias": torch.zeros(CODE), "p_back_bias": torch.zeros(HIDDEN)}
+    network = BiDNN(weights, torch.tanh)
+    optimiser = torch.optim.Adam([each.requires_grad_() for each in weights.values()], LEARNING_RATE, fused=True)
+
+    def dropped(z: torch.Tensor) -> torch.Tensor:
+        return z * (torch.rand(z.shape, generator=generator) >= DROPOUT) / (1 - DROPOUT)
+
+    with torch.enable_grad():
+        for _ in range(min(max(EPOCHS * len(x1) // BATCH, LEAST_STEPS), MOST_STEPS)):
+            rows = torch.randperm(len(x1), generator=generator)[:BATCH]
+            z1, z2 = network.speech_code(x1[rows]), network.picture_code(x2[rows])
+            loss = mse_loss(network.to_picture(dropped(z1)), standardised(x2[rows]))
+            loss = loss + mse_loss(network.to_speech(dropped(z2)), standardised(x1[rows]))
+            # The paper stops at those two terms. Without this one, z1 and z2 could not stand in for each other.
+            loss = loss + mse_loss(z1, z2)
             optimiser.zero_grad()
-            network.loss(speech[rows], pictures[rows]).backward()
+            loss.backward()
             optimiser.step()
-    return network.eval()
+    return BiDNN({name: each.detach().numpy() for name, each in weights.items()})

@@ -1,138 +1,149 @@
-"""The archive's link model: its mean vectors and, given enough speech, a BiDNN. It is refitted as the archive grows."""
+"""All that is fitted to an archive for linking, and its stored form."""
 
-from dataclasses import dataclass
+import json
+from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from safetensors.numpy import load, save
 
-from storyreel.records import Floats
-from storyreel.store.folder import ArchiveFolder
-from storyreel.store.reader import Reader, reading
-from storyreel.store.writer import Writer
+from storyreel.linker.bidnn import BiDNN
+from storyreel.linker.bilda import BiLDA
+from storyreel.linker.spaces import Space
+from storyreel.linker.vocabulary import Concepts, Vocabulary, telling_words
+from storyreel.records import Floats, Integers, LabelledSegment, Line, Segment
+from storyreel.store.reader import Reader
 from storyreel.vectors import unit
+from storyreel.words import stems_of
 
-if TYPE_CHECKING:
-    from torch import Tensor
-
-    from storyreel.linker.bidnn import BiDNN
-
-NAME = "link model"
-REFIT_GROWTH = 1.25
-MOST_SEGMENTS = 20_000
-LEAST_PAIRS = 8
 # With this many pairs the BiDNN gets half its full say. With few it has only learned them by heart.
-HALF_TRUST_PAIRS = 200
-CENTRING_PRIOR = 2
+HALF_TRUST_PAIRS = 100
 
 
-class Pairs(NamedTuple):
-    """Speech and picture vectors, row by row. Zeros stand for a missing modality."""
+class Contents(NamedTuple):
+    """A run of segments with their vectors and telling words. Zeros stand for a missing modality."""
 
+    segments: list[Segment]
     speech: Floats
     pictures: Floats
+    words: list[list[str]]
+
+
+@dataclass(frozen=True)
+class WordInputs:
+    """The paper's inputs to the BiDNN: word2vec vectors, by word and by concept."""
+
+    words: Floats
+    concepts: Floats
+
+    def averaged(self, words: list[Integers], concepts: list[Integers]) -> tuple[Floats, Floats]:
+        speech, pictures = (
+            [table[each].sum(axis=0) for each in tokens]
+            for table, tokens in ((self.words, words), (self.concepts, concepts))
+        )
+        return unit(np.array(speech)), unit(np.array(pictures))
 
 
 @dataclass(frozen=True)
 class LinkModel:
-    tensors: dict[str, Floats]
+    """The last four parts are there only if the archive has enough in it, or the settings ask for them."""
+
+    speech: Space
+    pictures: Space
+    vocabulary: Vocabulary
+    concepts: Concepts
+    pairs: int = 0
+    bidnn: BiDNN | None = None
+    bilda: BiLDA | None = None
+    word_inputs: WordInputs | None = None
+    word_bidnn: BiDNN | None = None
 
     @property
     def trust(self) -> float:
-        pairs = float(self.tensors["pairs"][0]) if "a1.weight" in self.tensors else 0.0
-        return pairs / (pairs + HALF_TRUST_PAIRS)
-
-    def centred(self, pairs: Pairs) -> Pairs:
-        """What all of an archive's vectors share says nothing about which two belong together."""
-        means = (self.tensors.get(f"mean_{name}", 0) for name in Pairs._fields)
-        return Pairs(
-            *(unit((rows - mean) * rows.any(axis=1, keepdims=True)) for rows, mean in zip(pairs, means, strict=True))
-        )
-
-    def embed(self, centred: Pairs) -> Floats:
-        import torch
-
-        with torch.inference_mode():
-            return unit(self._network.embed(*standardised(centred)).numpy())
-
-    def translate(self, centred: Pairs) -> Pairs:
-        """The speech that would go with each picture, and the picture with each speech, as centred unit rows."""
-        import torch
-
-        network, (x1, x2) = self._network, standardised(centred)
-        with torch.inference_mode():
-            speech = network.to_speech(network.picture_code(x2)) * x2.any(dim=1, keepdim=True)
-            pictures = network.to_picture(network.speech_code(x1)) * x1.any(dim=1, keepdim=True)
-        return Pairs(unit(speech.numpy()), unit(pictures.numpy()))
+        return self.pairs / (self.pairs + HALF_TRUST_PAIRS) if self.bidnn else 0.0
 
     @cached_property
-    def _network(self) -> "BiDNN":
-        import torch
+    def concept_words(self) -> list[frozenset[int]]:
+        """For each concept, the numbers of the words in its name, with -1 for one that nobody has said."""
+        names = (stems_of(telling_words(name)) or [""] for name in self.concepts.names)
+        return [frozenset(self.vocabulary.numbers.get(stem, -1) for stem in stems) for stems in names]
 
-        from storyreel.linker.bidnn import BiDNN
+    def to_bytes(self) -> bytes:
+        """As safetensors, with all that is not an array in one JSON entry."""
+        flat: dict[str, Any] = {"pairs": self.pairs}
+        for name in PARTS:
+            if part := getattr(self, name):
+                values = (
+                    part.weights
+                    if isinstance(part, BiDNN)
+                    else {each.name: getattr(part, each.name) for each in fields(part)}
+                )
+                flat |= {f"{name}.{key}": value for key, value in values.items()}
+        arrays = {key: np.ascontiguousarray(value) for key, value in flat.items() if isinstance(value, np.ndarray)}
+        rest = json.dumps({key: value for key, value in flat.items() if key not in arrays})
+        return save(arrays | {"json": np.frombuffer(rest.encode(), np.uint8)})
 
-        with torch.device("meta"):  # Leaves the caller's random numbers alone.
-            network = BiDNN(len(self.tensors["mean_speech"]), len(self.tensors["mean_pictures"]))
-        network.load_state_dict({name: torch.tensor(self.tensors[name]) for name in network.state_dict()}, assign=True)
-        return network
-
-
-def standardised(centred: Pairs) -> list["Tensor"]:
-    """Scaled so that a component has variance 1 on average."""
-    import torch
-
-    return [torch.from_numpy(rows * np.float32(np.sqrt(rows.shape[1]))) for rows in centred]
-
-
-def load_link_model(reader: Reader) -> LinkModel:
-    def read(_: object) -> LinkModel:
-        data = reader.value("SELECT data FROM derived WHERE name = ?", NAME)
-        return LinkModel(load(data) if data else {})
-
-    return reader.cached(NAME, reader.value("SELECT token FROM derived WHERE name = ?", NAME) or "", read)
-
-
-def refit_if_due(folder: ArchiveFolder, *, force: bool = False) -> None:
-    """Queries go on with the old model until the new one is committed."""
-    with reading(folder) as reader:
-        sizes = [
-            int(reader.value("SELECT total(count) FROM blocks WHERE kind = ?", kind))
-            for kind in ("segment_pictures", "passages")
-        ]
-        token = reader.value("SELECT token FROM derived WHERE name = ?", NAME) or "0 0"
-        changes = zip(sizes, map(int, token.split()), strict=False)
-        if not force and all(max(now, then) <= REFIT_GROWTH * min(now, then) for now, then in changes):
-            return
-        pairs, videos = sample_segments(reader)
-    tensors = fit(pairs, with_bidnn=videos > 1)
-    Writer(folder).put_derived(NAME, f"{sizes[0]} {sizes[1]} {reader.generation}", save(tensors))
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "LinkModel":
+        flat = load(data)
+        flat |= json.loads(flat.pop("json").tobytes())
+        parts: dict[str, Any] = {}
+        for name, kind in PARTS.items():
+            if values := {key.partition(".")[2]: value for key, value in flat.items() if key.startswith(f"{name}.")}:
+                parts[name] = BiDNN(values) if kind is BiDNN else kind(**values)
+        return cls(**parts, pairs=int(flat["pairs"]))
 
 
-def sample_segments(reader: Reader) -> tuple[Pairs, int]:
-    """In order of content id, so that the model does not depend on which file finished first."""
-    query = "SELECT number FROM videos WHERE number IN (SELECT video FROM files) ORDER BY id"
-    videos = np.array(reader.connection.execute(query).fetchall(), np.int64).reshape(-1)
-    counts = reader.vectors("segment_pictures").counts(videos)
-    owners = np.repeat(videos, counts)
-    numbers = np.arange(len(owners)) - np.repeat(np.cumsum(counts) - counts, counts)
-    rows = np.random.default_rng(0).permutation(len(owners))[:MOST_SEGMENTS]
-    speech, pictures = (
-        reader.vectors(kind).rows(owners[rows], numbers[rows]) for kind in ("segment_speech", "segment_pictures")
+PARTS: dict[str, Any] = {
+    "speech": Space,
+    "pictures": Space,
+    "vocabulary": Vocabulary,
+    "concepts": Concepts,
+    "bidnn": BiDNN,
+    "bilda": BiLDA,
+    "word_inputs": WordInputs,
+    "word_bidnn": BiDNN,
+}
+
+
+def model_token(reader: Reader) -> str:
+    return reader.value("SELECT token FROM derived WHERE name = 'link model'") or ""
+
+
+def load_model(reader: Reader) -> LinkModel | None:
+    def read(_: object) -> LinkModel | None:
+        data = reader.value("SELECT data FROM derived WHERE name = 'link model'")
+        return LinkModel.from_bytes(data) if data else None
+
+    return reader.cached("link model", model_token(reader), read)
+
+
+def read_contents(reader: Reader, video: int) -> Contents:
+    segments = reader.parts(Segment, video)
+    texts: list[list[str]] = [[] for _ in segments]
+    lines = reader.parts(Line, video)
+    owners = np.searchsorted(
+        [each.start for each in segments[1:]], [(line.start + line.end) / 2 for line in lines], "right"
     )
-    return Pairs(speech, pictures), len(videos)
+    for owner, line in zip(owners, lines, strict=True):
+        texts[owner].append(line.text)
+    speech, pictures = (reader.block(video, kind).astype(np.float32) for kind in ("segment_speech", "segment_pictures"))
+    return Contents(segments, speech, pictures, [telling_words(" ".join(text)) for text in texts])
 
 
-def fit(pairs: Pairs, *, with_bidnn: bool = True) -> dict[str, Floats]:
-    tensors: dict[str, Floats] = {
-        f"mean_{name}": (rows.sum(axis=0) / (rows.any(axis=1).sum() + CENTRING_PRIOR)).astype(np.float32)
-        for name, rows in pairs._asdict().items()
-    }
-    whole = pairs.speech.any(axis=1) & pairs.pictures.any(axis=1)
-    if with_bidnn and whole.sum() >= LEAST_PAIRS:
-        from storyreel.linker.bidnn import fit_bidnn
-
-        speech, pictures = standardised(LinkModel(tensors).centred(Pairs(pairs.speech[whole], pairs.pictures[whole])))
-        tensors |= {name: weights.numpy() for name, weights in fit_bidnn(speech, pictures).state_dict().items()}
-        tensors["pairs"] = np.array([whole.sum()], np.float32)
-    return tensors
+def label_segments(reader: Reader, video: int) -> list[LabelledSegment]:
+    contents, model = read_contents(reader, video), load_model(reader)
+    if not model:
+        return [LabelledSegment(each.start, each.end, [], []) for each in contents.segments]
+    return [
+        LabelledSegment(
+            each.start,
+            each.end,
+            model.vocabulary.key_words(words),
+            [model.concepts.names[n] for n in concepts if n >= 0],
+        )
+        for each, words, concepts in zip(
+            contents.segments, contents.words, model.concepts.label(contents.pictures), strict=True
+        )
+    ]

@@ -1,49 +1,54 @@
-"""Says in words why a link leads where it does."""
+"""Says in words why a link leads where it does, and what kind of link it is."""
 
-from typing import NamedTuple
+from storyreel.linker.anchors import AnchorView
+from storyreel.linker.rows import PICTURES, SPEECH, words_in
+from storyreel.records import LinkKind
 
-from storyreel.records import Line
-from storyreel.store.reader import Reader
-from storyreel.words import STOP_WORDS, stems_of, words_of
-
-SAME_SUBJECT, SIMILAR_SCENE, TRANSLATES = 0.4, 0.72, 0.2
-WORDS_NAMED = 3
-Stretch = tuple[int, float, float]
-"""A video's number, a start and an end."""
+NAMED = 3
+SUBJECT_WORDS, SURE_CONCEPTS = 40, 5
 
 
-class Closeness(NamedTuple):
-    """Cosines: of the speech, of the pictures, and of the BiDNN's translations of the anchor with the target."""
+def explain(view: AnchorView, row: int, *, weak: bool) -> tuple[LinkKind, tuple[str, ...]]:
+    """A link across modalities comes first, because it adds the most."""
+    table, model = view.table, view.table.model
+    anchor, target = table.rows[view.main], table.rows[row]
+    said_here, said_there = (words_in(each["own"]).tolist() for each in (anchor, target))
+    shown_here, shown_there = ([n for n in each["concepts"].tolist() if n >= 0] for each in (anchor, target))
 
-    speech: float
-    pictures: float
-    says_what_is_shown: float
-    shows_what_is_said: float
+    def only_across(shown: list[int], said: list[int], shown_too: list[int]) -> list[str]:
+        return [
+            model.concepts.names[n]
+            for n in shown[:SURE_CONCEPTS]
+            if model.concept_words[n].issubset(said) and n not in shown_too
+        ]
 
+    # Of the words that both say, those that matter to what is around them too.
+    subject_here, subject_there = (each["context"]["words"][:SUBJECT_WORDS].tolist() for each in (anchor, target))
+    both_say = [
+        model.vocabulary.spellings[n] for n in subject_there if n in subject_here and n in said_here and n in said_there
+    ]
+    both_show = [
+        model.concepts.names[n]
+        for n in shown_there
+        if n in shown_here and n in shown_there[:SURE_CONCEPTS] + shown_here[:SURE_CONCEPTS]
+    ]
+    found: list[tuple[LinkKind, str, list[str]]] = [
+        ("shows what is said", "shows what is said here", only_across(shown_there, said_here, shown_here)),
+        ("says what is shown", "talks about what is shown here", only_across(shown_here, said_there, shown_there)),
+        ("same subject", "also talks about", both_say),
+        ("same subject", "also shows", both_show),
+    ]
+    if named := [(kind, f"{text}: {', '.join(names[:NAMED])}") for kind, text, names in found if names]:
+        return named[0][0], tuple(text for _, text in named)
+    if weak:
+        return "same subject", ("only loosely related",)
 
-def explain(reader: Reader, closeness: Closeness, anchor: Stretch, target: Stretch) -> tuple[tuple[str, ...], bool]:
-    """The reasons, and whether the link is weak: there is none but that nothing is closer."""
-    reasons = []
-    if closeness.speech >= SAME_SUBJECT:
-        words = ", ".join(shared_words(reader, anchor, target))
-        reasons.append(f"talks about the same subject: {words}" if words else "talks about the same subject")
-    if closeness.pictures >= SIMILAR_SCENE:
-        reasons.append("shows a similar scene")
-    if closeness.shows_what_is_said >= TRANSLATES:
-        reasons.append("shows what is said here")
-    if closeness.says_what_is_shown >= TRANSLATES:
-        reasons.append("talks about what is shown here")
-    return tuple(reasons or ["only loosely related"]), not reasons
-
-
-def shared_words(reader: Reader, a: Stretch, b: Stretch) -> list[str]:
-    """The rarest first."""
-
-    def spoken(stretch: Stretch) -> dict[str, str]:
-        text = " ".join(line.text for line in reader.parts_during(Line, *stretch).values())
-        words = [word for word in words_of(text) if word not in STOP_WORDS and len(word) > 2]
-        return dict(zip(stems_of(words), words, strict=True))
-
-    words = spoken(b)
-    rarity = reader.keywords.rarity(words.keys() & spoken(a).keys(), passages=0)
-    return [words[stem] for stem in sorted(rarity, key=lambda stem: (-rarity[stem], stem))[:WORDS_NAMED]]
+    products = target["vector"] * view.vector
+    if not products[PICTURES].any() and not products[SPEECH].any():  # Only the BiDNN joins the two.
+        return (
+            ("says what is shown", ("seems to talk about what is shown here",))
+            if said_there
+            else ("shows what is said", ("seems to show what is said here",))
+        )
+    by_picture = products[PICTURES].sum() > products[SPEECH].sum()
+    return "same subject", ("looks like the same subject" if by_picture else "talks about a related subject",)

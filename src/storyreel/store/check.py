@@ -47,6 +47,11 @@ def video_problems(reader: Reader, video: int, video_id: str) -> Iterator[str]:
         yield LOST_PICTURES
     if needs_describing(reader, video):
         yield "its passages and segments do not agree with its records"
+    query = "SELECT count, length(data) FROM blocks WHERE video = ? AND kind = 'links'"
+    if (rows := reader.connection.execute(query, (video,)).fetchone()) and (
+        rows[0] != len(reader.parts(Segment, video)) or rows[1] % rows[0]
+    ):
+        yield "its link rows do not agree with its segments"
     if reader.value("SELECT stale FROM videos WHERE number = ?", video):
         yield "a change to its files has not taken effect"
     facets = reader.connection.execute("SELECT name, value FROM facets WHERE video = ?", (video,))
@@ -120,6 +125,7 @@ def rebuild(folder: ArchiveFolder) -> None:
             connection.execute(f"DROP TABLE IF EXISTS {table}")
             connection.execute(statement)
         connection.execute("DELETE FROM derived")
+        connection.execute("DELETE FROM blocks WHERE kind = 'links'")
         for video, video_id in every_video(reader):
             put_text_indexes(connection, video, reader.parts(Passage, video), facets_of(reader.metadata(video)))
             if needs_describing(reader, video):

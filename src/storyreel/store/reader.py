@@ -87,6 +87,10 @@ class Reader:
     def number(self, video_id: str) -> int | None:
         return self.value("SELECT number FROM videos WHERE id = ?", video_id)
 
+    def revision(self, video: int) -> int:
+        """Rises whenever any of the video's vectors change."""
+        return self.value("SELECT max(block) FROM blocks WHERE video = ? AND kind != 'links'", video)
+
     def media(self, video: int) -> Media:
         return Media.from_json(json.loads(self.value("SELECT media FROM documents WHERE video = ?", video)))
 

@@ -106,9 +106,22 @@ class Writer:
         with self._folder.database.connection() as connection:
             connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
-    def put_derived(self, name: str, token: str, data: bytes) -> None:
+    def put_link_rows(
+        self, rows: Iterable[tuple[int, int, int, bytes]], model: tuple[str, bytes] | None = None
+    ) -> None:
+        """Rows of video, `Reader.revision`, count and data. A new model, as token and data, replaces all the old rows.
+
+        A video that has been described afresh since its rows were made is left without, to be done next time.
+        """
         with self._folder.database.write() as connection:
-            connection.execute("INSERT OR REPLACE INTO derived VALUES (?, ?, ?)", (name, token, data))
+            if model:
+                connection.execute("INSERT OR REPLACE INTO derived VALUES ('link model', ?, ?)", model)
+                connection.execute("DELETE FROM blocks WHERE kind = 'links'")
+            reader = Reader(self._folder, connection)
+            connection.executemany(
+                "INSERT OR REPLACE INTO blocks (video, kind, count, data) VALUES (?, 'links', ?, ?)",
+                [(video, count, data) for video, revision, count, data in rows if reader.revision(video) == revision],
+            )
 
     def _write_thumbnails(self, video_id: str, thumbnails: list[bytes]) -> None:
         shutil.rmtree(self._folder.thumbnails(video_id), ignore_errors=True)
@@ -146,6 +159,7 @@ def put_description(connection: sqlite3.Connection, video: int, media: Media, de
     put_parts(connection, Line, video, description.transcript)
     put_parts(connection, Passage, video, description.passages)
     put_parts(connection, Segment, video, description.segments)
+    connection.execute("DELETE FROM blocks WHERE video = ? AND kind = 'links'", (video,))
     put_block(connection, video, "passages", description.passage_vectors)
     for modality, vectors in (("pictures", description.segment_pictures), ("speech", description.segment_speech)):
         put_block(connection, video, f"segment_{modality}", vectors)

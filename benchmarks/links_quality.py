@@ -1,0 +1,97 @@
+"""The linking paper's Tables 2 and 3, and links across a withheld modality: links_quality.py ARCHIVE LABELS.json
+
+The labels give each video's subject: {"videos": {"file name without suffix": {"recipe": "subject"}}}. Every segment
+is an anchor, and a target is relevant if it is in another video on the same subject.
+"""
+
+import json
+import sys
+import tempfile
+from collections import defaultdict
+from dataclasses import replace
+from itertools import combinations
+from pathlib import Path
+from statistics import mean
+
+import numpy as np
+from gensim.corpora import Dictionary
+from gensim.matutils import cossim
+from gensim.models import TfidfModel
+
+from storyreel import Archive
+from storyreel.indexer.describing import describe
+from storyreel.linker.vocabulary import telling_words
+from storyreel.records import FileRecord, Footage
+from storyreel.store.reader import reading
+from storyreel.store.writer import Writer
+
+archive = Archive(sys.argv[1])
+subjects = {name: about["recipe"] for name, about in json.loads(Path(sys.argv[2]).read_text())["videos"].items()}
+videos = [archive.video(file.path) for file in archive.status()]
+
+
+def relevant(anchor):
+    return [link for link in anchor.links if subjects[link.path.stem] == subjects[anchor.path.stem]]
+
+
+def tfidf(documents):
+    dictionary = Dictionary(documents.values())
+    model = TfidfModel(dictionary=dictionary)
+    return {key: model[dictionary.doc2bow(tokens)] for key, tokens in documents.items()}
+
+
+segments = {(video.id, each.start): each for video in videos for each in video.segments}
+spoken = {
+    (video.id, each.start): telling_words(
+        " ".join(line.text for line in video.transcript if each.start <= line.start < each.end)
+    )
+    for video in videos
+    for each in video.segments
+}
+bags = {"words": tfidf(spoken), "concepts": tfidf({key: each.concepts for key, each in segments.items()})}
+
+
+def table_row(anchors):
+    figures = defaultdict(list)
+    for anchor in anchors:
+        figures["P@10"].append(len(relevant(anchor)) / 10)
+        top = [(link.video_id, link.start) for link in relevant(anchor)[:5]]
+        for name, vectors in bags.items():
+            if len(top) == 5:  # A count over fewer targets would measure precision.
+                figures[f"{name} n_u"].append(len({key for target in top for key in getattr(segments[target], name)}))
+            figures[f"{name} d_a"] += [
+                cossim(vectors[anchor.video_id, anchor.start], vectors[target]) for target in top
+            ]
+            figures[f"{name} d_i"] += [cossim(vectors[a], vectors[b]) for a, b in combinations(top, 2)]
+    return ", ".join(f"{name} {mean(values):.3f}" for name, values in sorted(figures.items()) if values)
+
+
+for method in ("tfidf", "bidnn", "bilda", "default"):
+    print(f"{method}: {table_row(archive.all_links(method=method))}")
+
+# Of the videos with speech, half stay whole to be learned from, a quarter lose their words and a quarter their pictures.
+with tempfile.TemporaryDirectory() as folder, Archive(folder) as split, reading(archive._open()) as reader:
+    split._create()
+    talking = [video for video in videos if video.transcript]
+    parts = defaultdict(list)
+    for number, video in enumerate(sorted(talking, key=lambda video: (subjects[video.path.stem], video.id))):
+        part, row = ("whole", "silent", "whole", "sound")[number % 4], reader.number(video.id)
+        media, footage = (
+            replace(reader.media(row), lines=tuple(video.transcript) * (part != "silent")),
+            reader.footage(row),
+        )
+        footage = Footage([], [], footage.vectors[:0], []) if part == "sound" else footage
+        file = FileRecord(f"/{part}/{video.path.name}", video.id, "done")
+        description = describe(media, footage, [file], archive._models.sentences)
+        Writer(split._open()).commit_video(video.id, media, description, footage=footage, file=file)
+        parts[part].append(video)
+    split._update_derived()
+    for source, target in (("silent", "sound"), ("sound", "silent")):
+        hits, chance = [], []
+        for video in parts[source]:
+            share = mean(subjects[other.path.stem] == subjects[video.path.stem] for other in parts[target])
+            for segment in video.segments if share else ():
+                links = split.links(video.id, (segment.start, segment.end), limit=3, folder=f"/{target}")
+                hits.append(sum(subjects[link.path.stem] == subjects[video.path.stem] for link in links) / 3)
+                chance.append(share)
+        print(f"{source} to {target}: P@3 {np.mean(hits):.3f} over {len(hits)} anchors; chance {np.mean(chance):.3f}")

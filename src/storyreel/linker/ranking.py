@@ -1,0 +1,61 @@
+"""The default method: candidates from FAISS and the key words, ranked by every modality at once, then diversified."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from storyreel.linker.anchors import AnchorView, word_overlap
+from storyreel.records import Floats, Integers, Mask
+
+WORD_WEIGHT = 1.4
+LENDERS, LENT_WEIGHT = 3, 0.5
+PROBE_WORDS, MOST_POSTINGS = 12, 500
+# At a diversity of 1, what a target loses for repeating an earlier one, its video, or the anchor's own words.
+REPEAT_COST, SAME_VIDEO_COST, ECHO_COST = 0.1, 0.2, 0.2
+SAME_TARGET = 0.98
+
+
+def with_key_word_candidates(view: AnchorView, nearest: Integers, allowed: Mask | None, depth: int) -> Integers:
+    words, weights = view.bag("context")
+    rows, scores = view.table.key_words.search(words[:PROBE_WORDS], weights[:PROBE_WORDS], MOST_POSTINGS)
+    is_open = view.table.are_open(rows, view.video, allowed)
+    return np.union1d(nearest, rows[is_open][np.argsort(-scores[is_open], kind="stable")[: depth // 2]])
+
+
+def relevance(view: AnchorView, rows: Integers) -> Floats:
+    """The vectors hold pictures, meaning and the BiDNN's code; exact words add what those blur.
+
+    The best targets then lend the anchor what it lacks, such as words for a silent one.
+    """
+    vectors, bags = view.table.vectors(rows), view.table.rows["context"][rows]
+    direct = vectors @ view.vector + WORD_WEIGHT * word_overlap(view.bag("context"), bags)
+    order = np.argsort(-direct, kind="stable")
+    videos = view.table.videos[rows]
+    lenders = order[np.sort(np.unique(videos[order], return_index=True)[1])[:LENDERS]]
+    lent = np.zeros(len(rows), np.float32)
+    for lender in lenders:
+        likeness = vectors @ vectors[lender] + WORD_WEIGHT * word_overlap(as_bag(bags[lender]), bags)
+        # A lender's own video would only be praising itself.
+        lent += max(direct[lender], 0) * np.where(videos == videos[lender], direct, likeness)
+    return direct + LENT_WEIGHT * lent * (direct != 0)
+
+
+def as_bag(stored: Any) -> tuple[Integers, Floats]:
+    used = stored["weights"] > 0
+    return stored["words"][used], stored["weights"][used]
+
+
+def diversified(view: AnchorView, rows: Integers, scores: Floats, diversity: float) -> Iterator[int]:
+    """Places in `rows`, by maximal marginal relevance."""
+    table = view.table
+    vectors, videos, words = table.vectors(rows), table.videos[rows], table.rows["own"][rows]
+    remaining = scores - diversity * ECHO_COST * word_overlap(view.bag("own"), words)
+    likeness = np.zeros(len(rows))
+    while len(rows) and remaining.max() > -np.inf:
+        yield (best := int((remaining - diversity * REPEAT_COST * likeness).argmax()))
+        alike, same_video = vectors @ vectors[best], videos == videos[best]
+        likeness = np.maximum(likeness, alike + 3 * word_overlap(as_bag(words[best]), words))
+        remaining -= diversity * SAME_VIDEO_COST * same_video
+        remaining[best] = -np.inf
+        remaining[(alike > SAME_TARGET) & ~same_video] -= diversity  # Another upload of the target just offered.

@@ -1,0 +1,54 @@
+"""Tells whether a target is only the anchor's own video over again, re-encoded, cut down or put in a compilation."""
+
+from functools import cached_property
+
+import numpy as np
+
+from storyreel.linker.anchors import AnchorView
+from storyreel.linker.rows import PICTURES, SPEECH, words_in
+from storyreel.records import Floats, Keyframe
+from storyreel.store.reader import Reader
+from storyreel.vectors import unit
+
+SUSPECT, SAME_FRAME = 0.6, 0.94
+SAME_FRAMES_SHARE, SAME_WORDS_SHARE = 0.5, 0.7
+
+
+class ReuploadCheck:
+    def __init__(self, reader: Reader, view: AnchorView) -> None:
+        self._reader, self._table, self._video = reader, view.table, view.video
+        self._span = view.table.spans[view.video]
+        own = view.table.vectors(np.arange(self._span.start, self._span.stop))
+        self._own = unit(own[:, PICTURES]), unit(own[:, SPEECH])
+
+    def __call__(self, row: int) -> bool:
+        """The same pictures with new words are new, as in a studio; so are the same words over new pictures."""
+        vector = self._table.vectors(np.array([row]))[0]
+        verdicts = []
+        for own, part, is_same in zip(
+            self._own, (PICTURES, SPEECH), (self._same_frames, self._same_words), strict=True
+        ):
+            if length := float(np.linalg.norm(vector[part])) * own.any():
+                if (own @ vector[part]).max() < SUSPECT * length:
+                    return False
+                verdicts.append(is_same)
+        return bool(verdicts) and all(is_same(row) for is_same in verdicts)
+
+    def _same_frames(self, row: int) -> bool:
+        video, target = int(self._table.videos[row]), self._table.rows[row]
+        numbers = np.array(list(self._reader.parts_during(Keyframe, video, target["start"], target["end"])), np.int64)
+        frames = self._reader.vectors("keyframes").rows(np.full(len(numbers), video), numbers)
+        return len(frames) > 0 and ((frames @ self._own_frames.T).max(axis=1) >= SAME_FRAME).mean() >= SAME_FRAMES_SHARE
+
+    def _same_words(self, row: int) -> bool:
+        """Against three segments in a row, since an upload that starts elsewhere is cut up differently."""
+        words, own = words_in(self._table.rows["own"][row]), self._table.rows["own"][self._span.start : self._span.stop]
+        heard = ((own["words"][:, :, None] == words) & (own["weights"][:, :, None] > 0)).any(axis=1)
+        heard = np.pad(heard, ((1, 1), (0, 0)))
+        return bool((heard[:-2] | heard[1:-1] | heard[2:]).sum(axis=1).max() >= SAME_WORDS_SHARE * len(words))
+
+    @cached_property
+    def _own_frames(self) -> Floats:
+        index, video = self._reader.vectors("keyframes"), np.array([self._video])
+        count = int(index.counts(video)[0])
+        return index.rows(video.repeat(count), np.arange(count))

@@ -1,0 +1,107 @@
+"""The archive's words with their tf-idf weights, and its visual concepts."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from storyreel.records import Floats, Integers
+from storyreel.words import IS_UNSPACED, STOP_WORDS, stems_of, words_of
+
+MOST_WORDS = 65_000  # Numbers must fit in 16 bits.
+KEY_COUNT = 10
+# Worth searching for, but never what a segment is about.
+FILLERS = frozenset(
+    """actually always another any anything around away back before bit both came come comes each else enough even ever
+    every far first five four give goes good great guys kind last look looks lot made make makes making many maybe mean
+    might most much must need never next nice often once only other own pretty put quite said same say says second see
+    should since something sort still such sure take tell thing things think three through today too two under until
+    use used using way whole""".split()  # noqa: SIM905
+)
+Bag = dict[int, float]
+"""Weights by word number."""
+
+
+def telling_words(text: str) -> list[str]:
+    """Without stop words. Unspaced scripts give pairs of characters."""
+    words = words_of(text)
+    if not text.isascii():
+        following = [*words[1:], ""]
+        words = [
+            a + b if IS_UNSPACED.match(a) and IS_UNSPACED.match(b) else a
+            for a, b in zip(words, following, strict=False)
+        ]
+    return [word for word in words if len(word) > 1 and word not in STOP_WORDS and word not in FILLERS]
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """`spellings[n]` is the commonest form of `stems[n]`."""
+
+    stems: list[str]
+    spellings: list[str]
+    idf: Floats
+
+    @cached_property
+    def numbers(self) -> dict[str, int]:
+        return {stem: number for number, stem in enumerate(self.stems)}
+
+    def tokens(self, words: list[str]) -> Integers:
+        return np.array([self.numbers[stem] for stem in stems_of(words) if stem in self.numbers], np.int64)
+
+    def bag(self, words: list[str]) -> Bag:
+        """tf-idf, with a logarithmic term frequency, at unit length."""
+        numbers, counts = np.unique(self.tokens(words), return_counts=True)
+        weights = (1 + np.log2(counts)) * self.idf[numbers]
+        return dict(zip(numbers.tolist(), (weights / (np.linalg.norm(weights) or 1)).tolist(), strict=True))
+
+    def key_words(self, words: list[str]) -> list[str]:
+        """A word that is newer than the model counts as rare."""
+        stems, rarest = stems_of(words), self.idf.max(initial=1)
+        weights = {
+            stem: (1 + np.log2(count)) * (self.idf[self.numbers[stem]] if stem in self.numbers else rarest)
+            for stem, count in Counter(stems).items()
+        }
+        spelt = dict(zip(stems, words, strict=True))
+        return [spelt[stem] for stem in sorted(weights, key=lambda stem: -weights[stem])[:KEY_COUNT]]
+
+
+def fit_vocabulary(documents: Sequence[list[str]]) -> Vocabulary:
+    if not any(documents):
+        return Vocabulary([], [], np.zeros(0, np.float32))
+    from gensim.corpora import Dictionary
+    from gensim.models import TfidfModel
+
+    dictionary = Dictionary(stems_of(words) for words in documents if words)
+    dictionary.filter_extremes(no_below=1, no_above=1, keep_n=MOST_WORDS)
+    # Smoothed, or in an archive of two videos the words that they share would weigh nothing.
+    idfs = TfidfModel(dictionary=dictionary, wglobal=lambda having, total: np.log2((total + 1) / having)).idfs
+    by_use = [word for word, _ in reversed(Counter(word for words in documents for word in words).most_common())]
+    spellings, stems = dict(zip(stems_of(by_use), by_use, strict=True)), [dictionary[n] for n in range(len(dictionary))]
+    return Vocabulary(
+        stems, [spellings[stem] for stem in stems], np.array([idfs[n] for n in range(len(stems))], np.float32)
+    )
+
+
+@dataclass(frozen=True)
+class Concepts:
+    """`usual` is how well each concept fits any picture of this archive."""
+
+    names: list[str]
+    vectors: Floats
+    usual: Floats
+
+    @cached_property
+    def _matrix(self) -> Floats:
+        return self.vectors.astype(np.float32).T
+
+    def label(self, pictures: Floats) -> Integers:
+        """(pictures, KEY_COUNT): the numbers of the concepts that fit best, and -1 where there is none.
+
+        A segment's vector is the mean of its keyframes', so this is the mean of their zero-shot scores.
+        """
+        best = np.argsort(self.usual - pictures @ self._matrix, axis=1)[:, :KEY_COUNT]
+        best = np.pad(best, ((0, 0), (0, KEY_COUNT - best.shape[1])), constant_values=-1)
+        return np.where(pictures.any(axis=1, keepdims=True), best, -1)
