@@ -19,7 +19,7 @@ parser.add_argument("--splices", type=Path, help="a JSON list of parts, each wit
 arguments = parser.parse_args()
 
 models = Models(Settings())
-_ = models.pictures, models.sentences, models.speech
+_ = models.pictures, models.sentences, models.speech, models.concept_vectors
 from baseline import Baseline  # noqa: E402  After our models, which switch the libraries' usage reports off.
 
 baseline = Baseline(models)
@@ -32,9 +32,8 @@ for speech in (False, True):
     with tempfile.TemporaryDirectory() as folder, Archive(folder) as archive:
         ours = seconds(lambda speech=speech: archive.index(arguments.videos, speech=speech))
         video = archive.video(arguments.videos[0])
-    print(
-        f"speech {'on' if speech else 'off'}: {ours:.1f} s, baseline {theirs[speech]:.1f} s, {theirs[speech] / ours:.1f}× faster"
-    )
+    ratio = theirs[speech] / ours
+    print(f"speech {'on' if speech else 'off'}: {ours:.1f} s, baseline {theirs[speech]:.1f} s, {ratio:.1f}× faster")
 
 if arguments.splices:
     splices = [part["start"] for part in json.loads(arguments.splices.read_text())[1:]]

@@ -42,13 +42,9 @@ with tempfile.TemporaryDirectory() as temporary:
     calls |= {"start-up": command("--help"), "command": command("index", folder, "--archive", large.path)}
     times = medians(calls, repeats=9)
     print(", ".join(f"{name} {1000 * each:.0f} ms" for name, each in times.items()))
-    print(
-        f"rescan: {times['python'] / times['walk']:.1f}× the walk in Python, {(times['command'] - times['start-up']) / times['walk']:.1f}× as a command less start-up"
-    )
+    rescans = times["python"] / times["walk"], (times["command"] - times["start-up"]) / times["walk"]
+    print(f"rescan: {rescans[0]:.1f}× the walk in Python, {rescans[1]:.1f}× as a command less start-up")
 
-    times = medians(
-        {count: lambda count=count: add_one(archives[count], root / str(count)) for count in archives}, repeats=7
-    )
-    print(
-        f"adding one: {times[100]:.2f} s to 100, {times[10_000]:.2f} s to 10,000, ratio {times[10_000] / times[100]:.2f}"
-    )
+    adding = {count: lambda count=count: add_one(archives[count], root / str(count)) for count in archives}
+    small, large = medians(adding, repeats=7).values()
+    print(f"adding one: {small:.2f} s to 100, {large:.2f} s to 10,000, ratio {large / small:.2f}")

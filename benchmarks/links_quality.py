@@ -69,7 +69,7 @@ def table_row(anchors):
 for method in ("tfidf", "bidnn", "bilda", "default"):
     print(f"{method}: {table_row(archive.all_links(method=method))}")
 
-# Of the videos with speech, half stay whole to be learned from, a quarter lose their words and a quarter their pictures.
+# Of the videos with speech, half stay whole to be learned from, a quarter lose words and a quarter pictures.
 with tempfile.TemporaryDirectory() as folder, Archive(folder) as split, reading(archive._open()) as reader:
     split._create()
     talking = [video for video in videos if video.transcript]

@@ -8,7 +8,7 @@ import numpy as np
 from common import SEGMENT_SECONDS, fill, medians, seconds
 
 from storyreel import Archive
-from storyreel.linker.anchors import Anchor
+from storyreel.records import Anchor
 from storyreel.store.reader import reading
 
 VIDEOS, SEGMENTS = 5000, 20
@@ -32,11 +32,10 @@ def links():
     starts = random.uniform(0, SEGMENTS * SEGMENT_SECONDS - 6, 30)
     anchors = [Anchor(int(random.integers(VIDEOS)) + 1, start, start + 6) for start in starts]
     with archive._answering({}) as answerer:
-        assert [len(each) for each in answerer.links(anchors, 3, archive._link_options())] == [3] * 30
+        assert [len(each) for each in answerer.links(anchors, 3, archive._approach({}))] == [3] * 30
 
 
 print(f"first call, which loads the table: {seconds(links):.2f} s")
 times = medians({"links": links, "search": lambda: exact.search(exact.reconstruct_n(7, 1), 10)}, repeats=21)
-print(
-    f"links {1000 * times['links']:.0f} ms; one exact search {1000 * times['search']:.1f} ms; allowed {3000 * times['search'] + 30:.0f} ms"
-)
+ours, search = (1000 * each for each in times.values())
+print(f"links {ours:.0f} ms; one exact search {search:.1f} ms; three of them plus 30 ms: {3 * search + 30:.0f} ms")

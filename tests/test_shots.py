@@ -93,6 +93,12 @@ def test_black_gives_no_keyframe(analyse):
     assert [each.time > 3 for each in analyse(flat(0, 3) + scene("coffee", 2)).keyframes] == [True]
 
 
+def test_a_long_black_after_a_fade_is_a_shot_of_its_own(analyse):
+    decoded = analyse(dissolve(dissolve(scene("coffee", 4), flat(0, 7), 25), scene("rocket", 4), 25))
+    assert starts(decoded) == pytest.approx([0, 4, 9], abs=0.3)
+    assert {each.shot for each in decoded.keyframes} == {0, 2}
+
+
 def test_the_sharp_frame_is_chosen(analyse):
     frames = scene("astronaut", 2, pan=0)
     blurred = np.asarray(Image.fromarray(frames[0]).filter(ImageFilter.GaussianBlur(2)))

@@ -7,7 +7,7 @@ from storyreel import InputError, Line
 from storyreel.indexer.subtitles import clean_cues, read_subtitles
 
 EXPECTED = (
-    Line(1, 2.5, "Café & “thé” à la française, très célèbre dans le monde, for 2 < 3"),
+    Line(1, 2.5, "Café & “thé” à la française, très célèbre, for 2 < 3"),
     Line(3, 4, "1984"),
     Line(5, 6, "The end"),
 )
@@ -15,7 +15,7 @@ SRT = srt(
     (
         1,
         2.5,
-        '{\\an8}<font color="red">Café</font> & <i>“thé” à la française, très célèbre dans le monde,</i>\nfor 2 < 3',
+        '{\\an8}<font color="red">Café</font> & <i>“thé” à la française, très célèbre,</i>\nfor 2 < 3',
     ),
     (3, 4, "1984"),
     (5, 6, "The end"),
@@ -28,7 +28,7 @@ STYLE
 
 opening
 00:01.000 --> 00:02.500 line:80% align:start
-<v Ann>Café &amp; <c.loud>“thé” à la française, très célèbre dans le monde,</c><00:00:02.000> for 2 &lt; 3
+<v Ann>Café &amp; <c.loud>“thé” à la française, très célèbre,</c><00:00:02.000> for 2 &lt; 3
 
 NOTE not spoken
 
@@ -45,7 +45,7 @@ ScriptType: v4.00+
 [Events]
 Format: Layer, Start, End, Style, Name, MarginL, MarginR, MarginV, Effect, Text
 Dialogue: 0,0:00:05.00,0:00:06.00,Default,,0,0,0,,The end
-Dialogue: 0,0:00:01.00,0:00:02.50,Default,Ann,0,0,0,,{\i1}Café & “thé” à la française, très célèbre dans le monde,{\i0}\Nfor 2 < 3
+Dialogue: 0,0:00:01.00,0:00:02.50,Default,Ann,0,0,0,,{\i1}Café & “thé” à la française, très célèbre,{\i0}\Nfor 2 < 3
 Comment: 0,0:00:02.00,0:00:03.00,Default,,0,0,0,,not spoken
 Dialogue: 0,0:00:02.00,0:00:03.00,Default,,0,0,0,,{\p1}m 0 0 l 9 9{\p0}
 Dialogue: 0,0:00:03.00,0:00:04.00,Default,,0,0,0,,1984

@@ -5,6 +5,7 @@ from storyreel.errors import ArchiveError, InputError, ModelError, StoryreelErro
 from storyreel.records import (
     Answer,
     FileReport,
+    Guide,
     IndexReport,
     LabelledSegment,
     Line,
@@ -17,6 +18,7 @@ from storyreel.records import (
     Shot,
     Summary,
     Topic,
+    TrainingReport,
     Video,
 )
 
@@ -25,6 +27,7 @@ __all__ = [
     "Archive",
     "ArchiveError",
     "FileReport",
+    "Guide",
     "IndexReport",
     "InputError",
     "LabelledSegment",
@@ -40,6 +43,7 @@ __all__ = [
     "StoryreelError",
     "Summary",
     "Topic",
+    "TrainingReport",
     "UsageError",
     "Video",
 ]

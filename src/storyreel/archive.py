@@ -1,32 +1,35 @@
 """The one entry object. It checks arguments and wires the parts together; they are imported as they are needed."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, Unpack
+from typing import TYPE_CHECKING, Any, Self, Unpack, get_args
 
 from storyreel import limits
 from storyreel.encoders.models import Models
 from storyreel.errors import ArchiveError, InputError, UsageError
 from storyreel.filters import FilterOptions, Filters
 from storyreel.identity import check_models, describe_models, model_names
+from storyreel.options import LinkOptions, SummaryOptions, Time
 from storyreel.paths import PathLike, canonical, spellings
 from storyreel.records import (
+    Anchor,
     Answer,
-    Direction,
     FileReport,
+    Form,
     IndexReport,
     Link,
-    LinkMethod,
     Moment,
     Problem,
     Progress,
     SegmentLinks,
     Summary,
     Topic,
+    TrainingReport,
     Video,
+    match_notices,
 )
 from storyreel.settings import DEFAULT_ARCHIVE, load_settings
 from storyreel.store.folder import ArchiveFolder, check_can_create, create_archive, is_archive, writer_lock
@@ -36,7 +39,7 @@ from storyreel.store.writer import Writer
 
 if TYPE_CHECKING:
     from storyreel.answering import Answerer
-    from storyreel.linker.links import LinkOptions
+    from storyreel.linker.links import Approach
 
 
 class Archive:
@@ -116,46 +119,90 @@ class Archive:
         with self._answering(filters) as answerer:
             return answerer.moments(answerer.search(text, image), limit, offset)
 
-    def summarize(self, text: str, *, length: int = 8, **filters: Unpack[FilterOptions]) -> Summary:
-        """Up to `length` moments from across the archive, in playing order; fewer if few match."""
-        _check_count("length", length, 1, limits.SUMMARY_MOMENTS)
-        with self._answering(filters) as answerer:
-            return answerer.summary(answerer.search(text), length)[0]
+    def summarize(self, text: str = "", **options: Unpack[SummaryOptions]) -> Summary:
+        """Moments from across the archive that tell the story, in playing order; fewer than asked if few match.
+
+        With no text, it is a summary of `videos`, or of the videos that pass the filters.
+        """
+        from storyreel.summarising import Summariser
+
+        with self._answering(options, SummaryOptions) as answerer:
+            search = answerer.search(text) if text.strip() or answerer.videos is None else None
+            return Summariser(answerer, self.settings, options).summary(search)[0]
 
     def links(
-        self,
-        video: PathLike,
-        at: float | tuple[float, float],
-        *,
-        limit: int = 10,
-        offset: int = 0,
-        method: LinkMethod = "default",
-        direction: Direction = "picture-speech",
-        diversity: float | None = None,
-        **filters: Unpack[FilterOptions],
+        self, video: PathLike, at: Time, *, limit: int = 10, offset: int = 0, **options: Unpack[LinkOptions]
     ) -> list[Link]:
-        """Moments of other videos that go with what `video` shows and says at a time, or over a (start, end) range.
-
-        `diversity`, from 0 to 1, trades relevance for variety in the default method. `direction` is for "bilda".
-        """
+        """Moments of other videos that go with what `video` shows and says at a time, or over a (start, end) range."""
         _check_page(limit, offset)
-        with self._answering(filters) as answerer:
-            options = self._link_options(method, direction, diversity)
-            return answerer.links([answerer.anchor(video, at)], offset + limit, options)[0][offset:]
+        with self._answering(options, LinkOptions) as answerer:
+            return answerer.links([answerer.anchor(video, at)], offset + limit, self._approach(options))[0][offset:]
 
-    def all_links(
-        self,
-        *,
-        limit: int = 10,
-        method: LinkMethod = "default",
-        direction: Direction = "picture-speech",
-        diversity: float | None = None,
-        **filters: Unpack[FilterOptions],
-    ) -> Iterator[SegmentLinks]:
+    def all_links(self, *, limit: int = 10, **options: Unpack[LinkOptions]) -> Iterator[SegmentLinks]:
         """The links from every segment of every video that passes the filters."""
         _check_page(limit, 0)
-        with self._answering(filters) as answerer:
-            yield from answerer.all_links(limit, self._link_options(method, direction, diversity))
+        with self._answering(options, LinkOptions) as answerer:
+            yield from answerer.all_links(limit, self._approach(options))
+
+    def query(
+        self,
+        text: str,
+        *,
+        image: PathLike | None = None,
+        limit: int = 10,
+        links: int = 3,
+        **options: Unpack[SummaryOptions],
+    ) -> Answer:
+        """`limit` matching moments, a summary, and `links` links from each of its moments."""
+        from storyreel.summarising import Summariser
+
+        _check_page(limit, 0)
+        _check_count("links", links, 0, limits.LINKS_PER_MOMENT)
+        with self._answering(options, SummaryOptions) as answerer:
+            search = answerer.search(text, image)
+            moments = answerer.moments(search, limit)
+            summary, spans = Summariser(answerer, self.settings, options).summary(search)
+            onward = answerer.links(
+                [Anchor(span.video, span.start, span.end) for span in spans], links, self._approach({})
+            )
+        return Answer(search.query.text, moments, summary, onward, match_notices(moments))
+
+    def train(
+        self,
+        queries: Iterable[str] | Mapping[str, SummaryOptions] = (),
+        *,
+        form: Form = "default",
+        steps: int = 300,
+        seed: int = 0,
+        progress: Callable[[int, float], None] = lambda step, reward: None,
+    ) -> TrainingReport:
+        """Adapts the summary's pointer network to this archive, and keeps the result if it does better.
+
+        `queries` come from the archive's own key words and concepts unless given; a mapping gives each its options.
+        After an interruption, the same call goes on where it stopped.
+        """
+        from storyreel.summarising import Summariser, suggest_queries
+        from storyreel.summarizer.adapting import Training
+
+        _check_count("steps", steps, 1, limits.TRAINING_STEPS)
+        _check_count("seed", seed, 0, 2**31 - 1)
+        if form not in get_args(Form):
+            raise UsageError(f"form must be one of {', '.join(get_args(Form))}, not {form!r}")
+        with self._answering({}) as answerer:
+            asked = (
+                queries
+                if isinstance(queries, Mapping)
+                else dict.fromkeys(queries or suggest_queries(answerer), SummaryOptions())
+            )
+        examples = {}
+        for text, options in asked.items():
+            with self._answering(options, SummaryOptions) as answerer:
+                # Dozens of queries that nobody typed must not go to the web because of a setting.
+                examples[text] = Summariser(answerer, self.settings, {"web_images": False, **options}).example(
+                    answerer.search(text)
+                )
+        with writer_lock(self.path / "policies"):
+            return Training(self.path, examples, form, steps, seed).run(progress)
 
     def topics(self, *, size: int = 5) -> list[Topic]:
         """What the archive is about, as BiLDA finds it: each topic's `size` likeliest words and visual concepts."""
@@ -164,23 +211,6 @@ class Archive:
         _check_count("size", size, 1, limits.RESULTS)
         with reading(self._open()) as reader:
             return list_topics(reader, size)
-
-    def query(
-        self,
-        text: str,
-        *,
-        image: PathLike | None = None,
-        limit: int = 10,
-        length: int = 8,
-        links: int = 3,
-        **filters: Unpack[FilterOptions],
-    ) -> Answer:
-        """`limit` matching moments, a summary of up to `length`, and `links` links from each of its moments."""
-        _check_page(limit, 0)
-        _check_count("length", length, 1, limits.SUMMARY_MOMENTS)
-        _check_count("links", links, 0, limits.LINKS_PER_MOMENT)
-        with self._answering(filters) as answerer:
-            return answerer.answer(answerer.search(text, image), limit, length, links, self._link_options())
 
     def video(self, video: PathLike) -> Video:
         """All that is known of one file, given by its path or by its video's id."""
@@ -266,20 +296,27 @@ class Archive:
             yield folder
 
     @contextmanager
-    def _answering(self, filters: FilterOptions) -> Iterator["Answerer"]:
+    def _answering(self, options: Any, known: Any = FilterOptions) -> Iterator["Answerer"]:
         from storyreel.answering import Answerer
 
-        parsed = Filters.parse(filters)
+        if unknown := options.keys() - known.__optional_keys__:
+            raise UsageError(
+                f"there is no option {min(unknown)!r} here; there are {', '.join(sorted(known.__optional_keys__))}"
+            )
+        filters = Filters.parse(options)
         with reading(self._open()) as reader:
-            yield Answerer(reader, self._models, parsed)
+            yield Answerer(reader, self._models, filters, options.get("videos"))
 
-    def _link_options(
-        self, method: LinkMethod = "default", direction: Direction = "picture-speech", diversity: float | None = None
-    ) -> "LinkOptions":
-        from storyreel.linker.links import LinkOptions
+    def _approach(self, options: LinkOptions) -> "Approach":
+        from storyreel.linker.links import Approach
 
-        diversity = self.settings.diversity if diversity is None else diversity
-        return LinkOptions(method, direction, diversity, word2vec=self.settings.bidnn_inputs == "word2vec")
+        diversity = options.get("diversity")
+        return Approach(
+            options.get("method", "default"),
+            options.get("direction", "picture-speech"),
+            self.settings.diversity if diversity is None else diversity,
+            word2vec=self.settings.bidnn_inputs == "word2vec",
+        )
 
     def _update_derived(self, *, force: bool = False) -> None:
         from storyreel.linker.fitting import update_links

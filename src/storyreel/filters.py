@@ -45,10 +45,6 @@ class Filters:
 
     @classmethod
     def parse(cls, options: FilterOptions) -> Self:
-        if unknown := options.keys() - FilterOptions.__annotations__.keys():
-            raise UsageError(
-                f"there is no filter {min(unknown)!r}; there are {', '.join(FilterOptions.__annotations__)}"
-            )
         folder, tags = options.get("folder") or (), options.get("tags") or ()
         folders = [folder] if isinstance(folder, str | os.PathLike) else folder
         wanted: list[tuple[str, str | int | Sequence[str]]] = [

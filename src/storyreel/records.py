@@ -17,6 +17,8 @@ Status = Literal["done", "partial", "failed", "offline"]
 Action = Literal["indexed", "updated", "moved", "duplicate", "unchanged", "none"]
 # How a video's own words were got. "skipped" means that it has sound to which nobody has listened yet.
 SpeechSource = Literal["embedded", "recognised", "skipped", "none"]
+Form = Literal["default", "paper"]
+SummaryMethod = Literal["default", "paper", "top", "mmr", "kmeans", "random", "greedy"]
 LinkKind = Literal["same subject", "shows what is said", "says what is shown"]
 LinkMethod = Literal["default", "bidnn", "bilda", "tfidf"]
 # For BiLDA: the anchor's modality, then the target's.
@@ -169,6 +171,15 @@ class Description:
 
 
 @dataclass(frozen=True, slots=True)
+class Anchor:
+    """Where links start: a time or a range of the video with this number."""
+
+    video: int
+    start: float
+    end: float
+
+
+@dataclass(frozen=True, slots=True)
 class Span:
     """A moment as the working parts know it: `video` is its video's number in the archive."""
 
@@ -183,17 +194,20 @@ class Span:
 
 @dataclass(frozen=True, slots=True)
 class Candidates:
-    """What a summary may be drawn from. Every array has a row for each span.
+    """What a summary may be drawn from. Every list and array has a row for each span; the first `pinned` must be used.
 
-    Matches are strengths (see `search.evidence`): of the span itself, and of its whole video. `positions` run from
-    0 to 1 through the video. A row of zeros in `pictures` or `speech` stands for a missing modality.
+    Matches are strengths (see `search.evidence`): of the span itself, and of its whole video. `texts` is the paper's
+    (qᵀd)d for the span's video. `positions` run from 0 to 1 through it. Zeros stand for a missing modality.
     """
 
     spans: list[Span]
+    pinned: int
     pictures: Floats
     speech: Floats
+    texts: Floats
     matches: Floats
     video_matches: Floats
+    for_their_words: list[bool]
     positions: Floats
     dates: list[str]
 
@@ -259,10 +273,36 @@ class Topic:
 
 
 @dataclass(frozen=True, slots=True)
+class Guide:
+    """A picture that guided a summary, with its credit. `source` is its web page, or the user's own file."""
+
+    title: str
+    source: str
+    creator: str = ""
+    licence: str = ""
+
+
+@dataclass(frozen=True, slots=True)
 class Summary:
     query: str
     moments: list[Moment]
     notices: list[str]
+    guides: list[Guide] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class TrainingReport:
+    """`before` and `after` are mean rewards on the held-out queries. The new weights are `kept` only if they gain."""
+
+    form: Form
+    steps: int
+    queries: int
+    held_out: int
+    before: float
+    after: float
+    kept: bool
+    device: str
+    plot: Path
 
 
 @dataclass(frozen=True, slots=True)

@@ -32,6 +32,11 @@ class Settings(BaseSettings):
     concepts: Path | None = None
     bidnn_inputs: Literal["vectors", "word2vec"] = "vectors"
     diversity: float = Field(default=0.5, ge=0, le=1)
+    web_images: bool = False
+    web_service: Literal["commons", "openverse"] = "commons"
+    web_url: str = Field(default="", pattern=r"^(https?://[^?\s]+)?$")
+    web_contact: str = Field(default="", pattern=r"^[ -~]*$")
+    web_timeout: float = Field(default=15, gt=0, le=600)
     workers: int = Field(default_factory=usable_cores, ge=1, le=1024)
     decoder_timeout: float = Field(default=120, gt=0)
     cache_dir: Path = user_cache_path("storyreel")

@@ -10,12 +10,14 @@ from typer import Argument, Exit, Option, Typer
 
 from storyreel.archive import Archive
 from storyreel.cli import printing
-from storyreel.cli.options import Json, Length, Limit, Offset, Out, Speech, Still, with_shared_options
+from storyreel.cli.options import Json, Limit, Offset, Out, Speech, Still, with_shared_options
+from storyreel.cli.progress import progress_bar
 from storyreel.clock import parse_range
 from storyreel.errors import StoryreelError, UsageError
 from storyreel.export.files import as_json, check_destination, export
 from storyreel.filters import FilterOptions
-from storyreel.records import Direction, IndexReport, LinkMethod, match_notices
+from storyreel.options import SummaryOptions
+from storyreel.records import Direction, Form, IndexReport, LinkMethod, Progress, match_notices
 
 Result = TypeVar("Result")
 Text = Annotated[
@@ -47,7 +49,11 @@ def deliver(result: Result, show: Callable[[Result], None], json: bool, out: Pat
 
 
 def run_index(archive: Archive, paths: list[Path], **options: Any) -> IndexReport:
-    with printing.progress_bar() as progress:
+    with progress_bar("Scanning") as update:
+
+        def progress(state: Progress) -> None:
+            update(f"Indexed {state.done_files:,} of {state.total_files:,} files", state.done_bytes, state.total_bytes)
+
         return archive.index(paths, progress=progress, **options)
 
 
@@ -88,10 +94,19 @@ def search(
 
 @command
 def summarize(
-    archive: Archive, filters: FilterOptions, text: Text, length: Length = 8, json: Json = False, out: Out = None
+    archive: Archive,
+    filters: FilterOptions,
+    shape: SummaryOptions,
+    text: Text = "",
+    video: Annotated[
+        list[str] | None, Option(help="Draw on this video only; it needs no query. Repeat for more.")
+    ] = None,
+    json: Json = False,
+    out: Out = None,
 ) -> None:
-    """Make a short summary of a subject from many videos."""
-    deliver(archive.summarize(text, length=length, **filters), printing.summary, json, out)
+    """Make a short summary of a subject from many videos, or of the videos given."""
+    options: dict[str, Any] = {**filters, **shape, "videos": video}
+    deliver(archive.summarize(text, **options), printing.summary, json, out)
 
 
 @command
@@ -142,12 +157,12 @@ def topics(
 def query(
     archive: Archive,
     filters: FilterOptions,
+    shape: SummaryOptions,
     text: Text,
     videos: Annotated[list[Path] | None, Option(help="Index this file or folder first. Repeat for more.")] = None,
     speech: Speech = True,
     image: Still = None,
     limit: Limit = 10,
-    length: Length = 8,
     links: Annotated[int, Option(help="How many links from each summary moment.")] = 3,
     json: Json = False,
     out: Out = None,
@@ -162,7 +177,8 @@ def query(
     report = run_index(archive, videos, speech=speech) if videos else None
     if report:
         printing.report(report, to_notices=True)
-    answer = archive.query(text, image=image, limit=limit, length=length, links=links, **filters)
+    options: dict[str, Any] = {**filters, **shape}
+    answer = archive.query(text, image=image, limit=limit, links=links, **options)
     deliver(answer, printing.answer, json, out)
     raise Exit(1 if report and not report.ok else 0)
 
@@ -199,6 +215,29 @@ def check(
     problems = archive.check(repair=repair)
     deliver(problems, printing.problems, json)
     raise Exit(0 if all(problem.repaired for problem in problems) else 1)
+
+
+@command
+def train(
+    archive: Archive,
+    queries: Annotated[
+        list[str] | None, Argument(help="Queries to learn on. By default the archive suggests its own.")
+    ] = None,
+    form: Annotated[Form, Option(help="Which form of the pointer network.")] = "default",
+    steps: Annotated[int, Option(help="How long to train.")] = 300,
+    seed: Annotated[int, Option(help="For the random choices.")] = 0,
+    json: Json = False,
+) -> None:
+    """Adapt summaries to this archive. It needs no labels, and goes on where it stopped if interrupted."""
+    with progress_bar("Gathering candidates") as update:
+        report = archive.train(
+            queries or (),
+            form=form,
+            steps=steps,
+            seed=seed,
+            progress=lambda step, reward: update(f"Reward {reward:.3f}", step, steps),
+        )
+    deliver(report, printing.training, json)
 
 
 @app.command()

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,16 +10,17 @@ from typing import Annotated, Any
 from typer import Option
 
 from storyreel.archive import Archive
-from storyreel.clock import parse_time
+from storyreel.clock import parse_range, parse_time
 from storyreel.errors import UsageError
 from storyreel.filters import FilterOptions
+from storyreel.options import Place, SummaryOptions
+from storyreel.records import SummaryMethod
 from storyreel.settings import DEFAULT_ARCHIVE
 
 Json = Annotated[bool, Option("--json", help="Print the result as JSON, and nothing else.")]
 Out = Annotated[Path | None, Option(help="Also write the result to this .html (storyboard) or .json file.")]
 Limit = Annotated[int, Option(help="How many results.")]
 Offset = Annotated[int, Option(help="Skip this many results, to turn the page.")]
-Length = Annotated[int, Option(help="The most moments in the summary.")]
 Still = Annotated[Path | None, Option("--image", help="Search by this still.")]
 Speech = Annotated[bool, Option(help="Recognise speech where there are no subtitles.")]
 
@@ -72,11 +74,41 @@ def read_filters(
     )
 
 
-GROUPS: dict[str, Callable[..., Any]] = {"filters": read_filters, "archive": open_archive}
+def shaping(text: str, metavar: str | None = None) -> Any:
+    return Option(help=text, metavar=metavar, rich_help_panel="Summary", show_default=False)
+
+
+def read_shape(
+    length: Annotated[int | None, shaping("The most moments; 8 unless a duration is given.")] = None,
+    duration: Annotated[str | None, shaping("The most playing time: 60 or 1:00.", "TIME")] = None,
+    pin: Annotated[list[str] | None, shaping("Keep this moment in. Repeat for more.", "VIDEO@TIME")] = None,
+    exclude: Annotated[list[str] | None, shaping("Keep this moment or video out.", "VIDEO[@TIME]")] = None,
+    images: Annotated[Path | None, shaping("A folder of pictures of the subject, as a guide.")] = None,
+    web_images: Annotated[bool | None, shaping("Fetch guide images. This sends the query to the web.")] = None,
+    method: Annotated[SummaryMethod, shaping("The pointer network, or a simple method.")] = "default",
+) -> SummaryOptions:
+    return SummaryOptions(
+        length=length,
+        duration=None if duration is None else parse_time(duration),
+        pin=[parse_place(each) for each in pin or ()],
+        exclude=[parse_place(each) for each in exclude or ()],
+        images=images,
+        web_images=web_images,
+        method=method,
+    )
+
+
+def parse_place(text: str) -> Place:
+    """A file's name may hold an @ too, but does not end in a time."""
+    video, at, time = text.rpartition("@")
+    return (video, parse_range(time)) if at and re.fullmatch(r"[\d:.,\s–-]+", time) else text
+
+
+GROUPS: dict[str, Callable[..., Any]] = {"shape": read_shape, "filters": read_filters, "archive": open_archive}
 
 
 def with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Replaces a command's `archive` and `filters` parameters with the options from which they are made."""
+    """Replaces a command's `archive`, `filters` and `shape` parameters with the options from which they are made."""
     own = inspect.signature(command).parameters
     groups = {name: inspect.signature(make).parameters for name, make in GROUPS.items() if name in own}
 

@@ -3,23 +3,31 @@
 import logging
 import os
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from datetime import timedelta
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
-from time import monotonic
 
 from rich.console import Console
 from rich.text import Text
 
 from storyreel.clock import format_time
-from storyreel.records import Answer, FileReport, IndexReport, Link, Moment, Problem, Progress, Summary, Topic, Video
+from storyreel.records import (
+    Answer,
+    FileReport,
+    IndexReport,
+    Link,
+    Moment,
+    Problem,
+    Summary,
+    Topic,
+    TrainingReport,
+    Video,
+)
 from storyreel.words import printable
 
 out, err = (Console(stderr=stderr, soft_wrap=True, highlight=False) for stderr in (False, True))
 STATUS_STYLES = {"done": "green", "partial": "yellow", "failed": "red", "offline": "yellow"}
 WORDS_SHOWN = 140
-LOG_EVERY_SECONDS = 10
 
 
 def line(*parts: str | tuple[str, str], console: Console = out) -> None:
@@ -69,6 +77,10 @@ def summary(result: Summary, links: Sequence[Sequence[Link]] = ()) -> None:
     for text in result.notices:
         notice(text)
     moments(result.moments, links=links)
+    if result.guides:
+        line(("\nGuide images", "bold underline"))
+    for guide in result.guides:
+        line(", ".join(filter(None, (guide.title, guide.creator, guide.licence))), (f"  {guide.source}", "dim"))
 
 
 def answer(result: Answer) -> None:
@@ -164,22 +176,8 @@ def video(result: Video) -> None:
         )
 
 
-@contextmanager
-def progress_bar() -> Iterator[Callable[[Progress], None]]:
-    """A bar on a terminal, and a line every few seconds in a log."""
-    from rich import progress
-
-    columns = progress.BarColumn(), progress.TaskProgressColumn(), progress.TimeRemainingColumn(), "left"
-    bar = progress.Progress("{task.description}", *columns, console=err, transient=True, disable=not err.is_terminal)
-    task, logged = bar.add_task("Scanning", total=None), monotonic()
-
-    def update(state: Progress) -> None:
-        nonlocal logged
-        files = f"Indexed {state.done_files:,} of {state.total_files:,} files"
-        bar.update(task, description=files, completed=state.done_bytes, total=state.total_bytes)
-        if not err.is_terminal and monotonic() - logged > LOG_EVERY_SECONDS and (left := bar.tasks[0].time_remaining):
-            logged = monotonic()
-            notice(f"{files}, {bar.tasks[0].percentage:.0f}%, about {timedelta(seconds=round(left))} left", "dim")
-
-    with bar:
-        yield update
+def training(result: TrainingReport) -> None:
+    line(f"Trained the {result.form} form for {result.steps:,} steps on {result.queries} queries ({result.device}).")
+    line(f"Reward on {result.held_out} held-out queries: {result.before:.3f} before, {result.after:.3f} after.")
+    line("The new weights are kept." if result.kept else "They are no better, so the old weights stay.")
+    line(f"Reward plot: {short(result.plot)}")

@@ -17,6 +17,18 @@ if TYPE_CHECKING:
     from storyreel.encoders.whisper import SpeechRecogniser
 
 Model = TypeVar("Model")
+SLATES = (
+    "a title card with text on a plain background",
+    "a production slate with white text on black",
+    "closing credits",
+    "a logo on a plain background",
+    "television colour bars",
+    "a test pattern",
+    "a film leader countdown",
+    "a clapperboard",
+    "a blank black screen",
+    "a blank white screen",
+)
 
 # Loaded models serve every archive in the process.
 _loaded: dict[tuple[Any, ...], Any] = {}
@@ -61,6 +73,10 @@ class Models:
         """Everyday queries, against which a picture's match to the real one is judged."""
         key = ("background", self.picture_files.fingerprint)
         return _once(key, lambda: self.queries.encode_list(_shipped("background_queries.txt").splitlines()))
+
+    @property
+    def slates(self) -> Floats:
+        return _once(("slates", self.picture_files.fingerprint), lambda: self.queries.encode_list(SLATES))
 
     @property
     def concept_names(self) -> tuple[str, ...]:

@@ -134,8 +134,13 @@ class ShotDetector:
         """Pictures on both sides of a blank stretch are two shots, however gently they came and went."""
         if glance.blank:
             self._blank_since = glance.time if self._blank_since is None else self._blank_since
+            if self._seen_picture and glance.time - self._blank_since >= DISSOLVE_CLEARANCE_SECONDS:
+                self._found.append((self._blank_since, 0.0))  # A long blank is a shot of its own.
+                self._seen_picture = False
         elif glance.contrast > 2 * BLANK_CONTRAST:
-            if self._seen_picture and self._blank_since is not None:
+            if self._blank_since is not None and (
+                self._seen_picture or glance.time - self._blank_since >= DISSOLVE_CLEARANCE_SECONDS
+            ):
                 self._found.append((glance.time - DISSOLVE_STEP_SECONDS, 0.0))
             self._seen_picture, self._blank_since = True, None
 

@@ -1,23 +1,15 @@
 """An anchor: a time or a range of a video, with its context."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from storyreel.linker.table import LinkTable
-from storyreel.records import Floats, Integers
+from storyreel.records import Anchor, Floats, Integers
 from storyreel.vectors import sums_by, unit
 
 CONTEXT_SECONDS = 30.0
 CONTEXT_WEIGHT = 0.3
-
-
-@dataclass(frozen=True)
-class Anchor:
-    video: int
-    start: float
-    end: float
 
 
 class AnchorView:

@@ -10,6 +10,8 @@ from storyreel.records import Floats, Integers
 from storyreel.vectors import sums_by, unit
 
 ALPHA, BETA = 0.1, 0.01
+# Sharp priors from the start leave some topics merged and others empty, so they are looser at first.
+ANNEALING = (30, 5, 1)
 MOST_TOPICS = 700
 SWEEPS, LEAST_SWEEPS, MOST_WORK = 150, 30, 3e10
 
@@ -73,6 +75,19 @@ def fit_bilda(
     tokens = np.concatenate(joined).astype(np.int32)
     documents = np.repeat(np.arange(len(joined), dtype=np.int32), [len(each) for each in joined])
     sweeps = int(np.clip(MOST_WORK / max(len(tokens) * topics, 1), LEAST_SWEEPS, SWEEPS))
-    assigned = sample_topics(documents, tokens, *sizes, topics, ALPHA, BETA, sweeps, np.random.default_rng(seed))
+    random = np.random.default_rng(seed)
+    assigned = random.integers(0, topics, len(tokens))
+    for looseness in ANNEALING:
+        sample_topics(
+            documents,
+            tokens,
+            assigned,
+            *sizes,
+            topics,
+            looseness * ALPHA,
+            looseness * BETA,
+            sweeps // len(ANNEALING),
+            random,
+        )
     pairs, counts = np.unique(tokens.astype(np.int64) * topics + assigned, return_counts=True)
     return BiLDA(np.stack([pairs // topics, pairs % topics, counts]).astype(np.int32), np.array([*sizes, topics]))

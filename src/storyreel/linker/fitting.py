@@ -46,7 +46,7 @@ def update_links(
         )
         stored = None
         if force or has_grown or recipe != fitted_recipe:
-            videos = live_videos(reader)
+            videos = reader.live_videos()
             concepts = Concepts(list(concept_names), concept_vectors().astype(np.float16), np.zeros(0))
             model: LinkModel | None = fit_model(
                 sample(reader, videos), concepts, sizes[0] if len(videos) > 1 else 0, word2vec
@@ -59,12 +59,6 @@ def update_links(
         blocks = [(video, reader.revision(video), len(each), each.tobytes()) for video, each in rows]
     if blocks or stored:
         Writer(folder).put_link_rows(blocks, stored)
-
-
-def live_videos(reader: Reader) -> list[int]:
-    """In order of content id: as good as random, and the same whichever file finished first."""
-    query = "SELECT number FROM videos WHERE number IN (SELECT video FROM files) ORDER BY id"
-    return [video for (video,) in reader.connection.execute(query)]
 
 
 def videos_without_rows(reader: Reader) -> list[int]:

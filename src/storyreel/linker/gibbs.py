@@ -10,6 +10,7 @@ from storyreel.records import Integers
 def sample_topics(
     documents: Integers,
     tokens: Integers,
+    assigned: Integers,
     words: int,
     concepts: int,
     topics: int,
@@ -17,9 +18,8 @@ def sample_topics(
     beta: float,
     sweeps: int,
     random: np.random.Generator,
-) -> Integers:
-    """Each token's topic after the last sweep. Tokens below `words` are words, and the rest concepts."""
-    assigned = random.integers(0, topics, len(tokens))
+) -> None:
+    """Moves the topics `assigned` to the tokens on, in place. Tokens below `words` are words, and the rest concepts."""
     # The counts start at their priors. A document has one row for both modalities, which is what ties them together.
     in_document = np.full((documents[-1] + 1 if len(documents) else 0, topics), alpha, np.float32)
     of_token = np.full((words + concepts, topics), beta, np.float32)
@@ -47,4 +47,3 @@ def sample_topics(
             document[topic] += 1
             token[topic] += 1
             modality[topic] += 1
-    return assigned

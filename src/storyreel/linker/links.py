@@ -10,11 +10,11 @@ import numpy as np
 
 from storyreel.errors import UsageError
 from storyreel.linker import paper, ranking
-from storyreel.linker.anchors import Anchor, AnchorView
+from storyreel.linker.anchors import AnchorView
 from storyreel.linker.reasons import explain
 from storyreel.linker.reuploads import ReuploadCheck
 from storyreel.linker.table import load_table
-from storyreel.records import Direction, Floats, Integers, LinkKind, LinkMethod, Span
+from storyreel.records import Anchor, Direction, Floats, Integers, LinkKind, LinkMethod, Span
 from storyreel.store.reader import Reader
 
 # The paper re-ranks about 200 candidates for each anchor.
@@ -25,7 +25,7 @@ RELATED, STEEPNESS = 0.15, 3.0
 
 
 @dataclass(frozen=True)
-class LinkOptions:
+class Approach:
     method: LinkMethod = "default"
     direction: Direction = "picture-speech"
     diversity: float = 0.5
@@ -42,10 +42,10 @@ class LinkOptions:
 class Linker:
     """Links that lead to `videos`, or to any."""
 
-    def __init__(self, reader: Reader, videos: Integers | None, options: LinkOptions) -> None:
-        self._reader, self._options, self._table = reader, options, load_table(reader)
+    def __init__(self, reader: Reader, videos: Integers | None, approach: Approach) -> None:
+        self._reader, self._approach, self._table = reader, approach, load_table(reader)
         self._allowed = None if videos is None else np.isin(self._table.videos, videos)
-        self._depth = DEFAULT_DEPTH if options.method == "default" else PAPER_DEPTH
+        self._depth = DEFAULT_DEPTH if approach.method == "default" else PAPER_DEPTH
 
     def links(self, anchors: list[Anchor], limit: int) -> list[list[tuple[LinkKind, Span]]]:
         """For each anchor, best first. All share one pass over the vectors."""
@@ -65,7 +65,7 @@ class Linker:
         """Rows and scores, in rounds of ever more candidates, so that pages agree however many are asked for."""
         seen, depth, is_reupload = set[int](), self._depth, ReuploadCheck(self._reader, view)
         while True:
-            is_last = len(nearest) < depth or self._options.method == "tfidf"
+            is_last = len(nearest) < depth or self._approach.method == "tfidf"
             for row, score in self._ranked(view, nearest, depth):
                 if not is_last and len(seen) >= depth // TRUSTED_SHARE:
                     break
@@ -78,21 +78,21 @@ class Linker:
             (nearest,) = self._nearest([view], depth := depth * DEEPER)
 
     def _ranked(self, view: AnchorView, nearest: Integers, depth: int) -> Iterator[tuple[int, float]]:
-        options = self._options
+        approach = self._approach
         rows = ranking.with_key_word_candidates(view, nearest, self._allowed, depth)
         scores: Floats
-        if options.method == "tfidf":
+        if approach.method == "tfidf":
             rows, scores = paper.tfidf_scores(view, self._allowed)
-        elif options.method == "bidnn":
-            scores = paper.bidnn_scores(self._reader, view, rows, word2vec=options.word2vec)
-        elif options.method == "bilda":
-            scores = paper.bilda_scores(view, rows, options.direction)
+        elif approach.method == "bidnn":
+            scores = paper.bidnn_scores(self._reader, view, rows, word2vec=approach.word2vec)
+        elif approach.method == "bilda":
+            scores = paper.bilda_scores(view, rows, approach.direction)
         else:
             scores = ranking.relevance(view, rows)
         rows, scores = rows[scores != 0], scores[scores != 0]  # Exactly 0: the two have no modality in common.
-        if options.method == "default":
+        if approach.method == "default":
             return (
-                (int(rows[at]), float(scores[at])) for at in ranking.diversified(view, rows, scores, options.diversity)
+                (int(rows[at]), float(scores[at])) for at in ranking.diversified(view, rows, scores, approach.diversity)
             )
         return ((int(rows[at]), float(scores[at])) for at in np.argsort(-scores, kind="stable"))
 
@@ -100,7 +100,7 @@ class Linker:
         target, weak = self._table.rows[row], relevance < RELATED
         score = (
             1 / (1 + math.exp(STEEPNESS * (RELATED - relevance)))
-            if self._options.method == "default"
+            if self._approach.method == "default"
             else max(relevance, 0)
         )
         kind, why = explain(view, row, weak=weak)

@@ -11,7 +11,7 @@ from storyreel.records import Floats, Integers, Mask
 WORD_WEIGHT = 1.4
 LENDERS, LENT_WEIGHT = 3, 0.5
 PROBE_WORDS, MOST_POSTINGS = 12, 500
-# At a diversity of 1, what a target loses for repeating an earlier one, its video, or the anchor's own words.
+# In units of cost, what a target loses for repeating an earlier one, its video, or the anchor's own words.
 REPEAT_COST, SAME_VIDEO_COST, ECHO_COST = 0.1, 0.2, 0.2
 SAME_TARGET = 0.98
 
@@ -48,14 +48,14 @@ def as_bag(stored: Any) -> tuple[Integers, Floats]:
 
 def diversified(view: AnchorView, rows: Integers, scores: Floats, diversity: float) -> Iterator[int]:
     """Places in `rows`, by maximal marginal relevance."""
-    table = view.table
+    table, cost = view.table, 0.75 * diversity / (1.25 - diversity)  # 0, 0.5 and 3 at the ends and the middle.
     vectors, videos, words = table.vectors(rows), table.videos[rows], table.rows["own"][rows]
-    remaining = scores - diversity * ECHO_COST * word_overlap(view.bag("own"), words)
+    remaining = scores - cost * ECHO_COST * word_overlap(view.bag("own"), words)
     likeness = np.zeros(len(rows))
     while len(rows) and remaining.max() > -np.inf:
-        yield (best := int((remaining - diversity * REPEAT_COST * likeness).argmax()))
+        yield (best := int((remaining - cost * REPEAT_COST * likeness).argmax()))
         alike, same_video = vectors @ vectors[best], videos == videos[best]
         likeness = np.maximum(likeness, alike + 3 * word_overlap(as_bag(words[best]), words))
-        remaining -= diversity * SAME_VIDEO_COST * same_video
+        remaining -= cost * SAME_VIDEO_COST * same_video
         remaining[best] = -np.inf
-        remaining[(alike > SAME_TARGET) & ~same_video] -= diversity  # Another upload of the target just offered.
+        remaining[(alike > SAME_TARGET) & ~same_video] -= cost  # Another upload of the target just offered.

@@ -5,12 +5,11 @@ from functools import cached_property
 import numpy as np
 
 from storyreel.linker.anchors import AnchorView
-from storyreel.linker.rows import PICTURES, SPEECH, words_in
-from storyreel.records import Floats, Keyframe
+from storyreel.linker.rows import words_in
+from storyreel.records import Floats, Integers, Keyframe
 from storyreel.store.reader import Reader
-from storyreel.vectors import unit
 
-SUSPECT, SAME_FRAME = 0.6, 0.94
+SUSPECT, SAME_FRAME = 0.75, 0.94
 SAME_FRAMES_SHARE, SAME_WORDS_SHARE = 0.5, 0.7
 
 
@@ -18,21 +17,22 @@ class ReuploadCheck:
     def __init__(self, reader: Reader, view: AnchorView) -> None:
         self._reader, self._table, self._video = reader, view.table, view.video
         self._span = view.table.spans[view.video]
-        own = view.table.vectors(np.arange(self._span.start, self._span.stop))
-        self._own = unit(own[:, PICTURES]), unit(own[:, SPEECH])
+        self._own = self._segment_vectors(self._video, np.arange(len(self._span)))
 
     def __call__(self, row: int) -> bool:
         """The same pictures with new words are new, as in a studio; so are the same words over new pictures."""
-        vector = self._table.vectors(np.array([row]))[0]
-        verdicts = []
-        for own, part, is_same in zip(
-            self._own, (PICTURES, SPEECH), (self._same_frames, self._same_words), strict=True
-        ):
-            if length := float(np.linalg.norm(vector[part])) * own.any():
-                if (own @ vector[part]).max() < SUSPECT * length:
+        video, tests = int(self._table.videos[row]), []
+        target = self._segment_vectors(video, np.array([row - self._table.spans[video].start]))
+        for own, (vector,), is_same in zip(self._own, target, (self._same_frames, self._same_words), strict=True):
+            if vector.any() and own.any():
+                if (own @ vector).max() < SUSPECT:
                     return False
-                verdicts.append(is_same)
-        return bool(verdicts) and all(is_same(row) for is_same in verdicts)
+                tests.append(is_same)
+        return bool(tests) and all(is_same(row) for is_same in tests)
+
+    def _segment_vectors(self, video: int, numbers: Integers) -> list[Floats]:
+        owners = np.full(len(numbers), video)
+        return [self._reader.vectors(kind).rows(owners, numbers) for kind in ("segment_pictures", "segment_speech")]
 
     def _same_frames(self, row: int) -> bool:
         video, target = int(self._table.videos[row]), self._table.rows[row]

@@ -6,7 +6,7 @@ from typing import Any
 import faiss
 import numpy as np
 
-from storyreel.linker.fitting import fit_model, live_videos, sample
+from storyreel.linker.fitting import fit_model, sample
 from storyreel.linker.model import LinkModel, load_model, model_token, read_contents
 from storyreel.linker.rows import BAG_WORDS, ROW, WIDTH, Rows, make_rows
 from storyreel.linker.vocabulary import Concepts
@@ -51,7 +51,7 @@ class LinkTable:
 
     def __init__(self, reader: Reader, earlier: "LinkTable | None") -> None:
         self.token = model_token(reader)
-        videos = live_videos(reader)
+        videos = reader.live_videos()
         self.model = load_model(reader) or stand_in_model(reader, videos)
         # Videos committed since the last upkeep have no stored rows yet. Theirs are made here, once.
         reusable = earlier.made_here if earlier and self.token and earlier.token == self.token else {}

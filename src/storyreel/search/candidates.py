@@ -1,72 +1,154 @@
 """Gathers the clips from which a summary may be drawn."""
 
 from collections import Counter, defaultdict
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from storyreel.records import Candidates, Floats, Integers, Passage, Span
-from storyreel.search.evidence import Evidence, meaning_strength
+from storyreel.records import Candidates, Floats, Integers, Keyframe, Passage, Span
+from storyreel.search.evidence import picture_strength
+from storyreel.search.extents import clip_around
+from storyreel.search.pictures import usual_fit
 from storyreel.search.ranking import FIRST_DEPTH, Search
+from storyreel.search.whole_videos import video_strengths
 from storyreel.store.reader import Reader
 from storyreel.vectors import unit
 
 LEAST_CANDIDATES, CANDIDATES_PER_MOMENT = 64, 4
 # A clip that falls short of a match still counts if its video as a whole is about the query.
 NEAR_MATCH, WHOLE_VIDEO_MATCH = -1.5, 0.25
-NO_MATCH = -4.0
 
 
-def gather_candidates(search: Search, length: int) -> Candidates:
-    """Only clips that match: where there are few, the summary is short rather than padded."""
-    wanted = max(LEAST_CANDIDATES, CANDIDATES_PER_MOMENT * length)
-    hits = search.evidence(max(2 * FIRST_DEPTH, 8 * wanted))
+@dataclass(frozen=True)
+class Clip:
+    span: Span
+    match: float = 0.0
+    video_match: float = 0.0
+    for_its_words: bool = False
+
+
+@dataclass(frozen=True)
+class Edits:
+    """An editor's choices, as spans. A span to exclude may be an instant, or a whole video."""
+
+    pins: list[Span] = field(default_factory=list)
+    exclusions: list[Span] = field(default_factory=list)
+
+    def allow(self, span: Span) -> bool:
+        def touches(other: Span) -> bool:
+            return (
+                other.video == span.video
+                and other.start < span.end
+                and (span.start < other.end or span.start <= other.start)
+            )
+
+        return not any(map(touches, (*self.pins, *self.exclusions)))
+
+
+def pool_size(length: int) -> int:
+    return max(LEAST_CANDIDATES, CANDIDATES_PER_MOMENT * length)
+
+
+def matching_clips(search: Search, length: int, edits: Edits) -> list[Clip]:
+    """Only clips that match, best first: where there are few, the summary is short rather than padded."""
+    hits = search.evidence(max(2 * FIRST_DEPTH, 8 * pool_size(length)))
     videos = np.unique(np.array([hit.video for hit in hits], np.int64))
     on_average, overall = (
         dict(zip(videos.tolist(), each.tolist(), strict=True)) for each in video_strengths(search, hits, videos)
     )
-
-    floors = {video: NEAR_MATCH if strength >= WHOLE_VIDEO_MATCH else 0.0 for video, strength in on_average.items()}
-    hits = [hit for hit in hits if hit.strength >= floors[hit.video]]
+    hits = [hit for hit in hits if hit.strength >= (NEAR_MATCH if on_average[hit.video] >= WHOLE_VIDEO_MATCH else 0)]
+    # Only the best videos can reach the pool, so clips are not worked out for the rest.
+    best_videos = set(sorted({hit.video for hit in hits}, key=lambda video: -overall[video])[: pool_size(length)])
     clips, taken_from = [], Counter[int]()
-    for strength, span in search.spans(hits, defaultdict(list), merge=False):
-        taken_from[span.video] += 1
-        if taken_from[span.video] <= 2 * length:  # One long video must leave room for the others.
-            clips.append((strength, span))
-    clips = sorted(clips, key=lambda clip: -clip[0] - overall[clip[1].video])[:wanted]
-    return describe_clips(search.reader, clips, overall)
+    for strength, hit, span in search.spans(
+        [hit for hit in hits if hit.video in best_videos], defaultdict(list), merge=False
+    ):
+        if edits.allow(span) and taken_from[span.video] < max(2 * length, pool_size(length) // len(best_videos)):
+            taken_from[span.video] += 1  # One long video must leave room for the others.
+            clips.append(Clip(span, strength, overall[span.video], hit.source == "speech"))
+    return sorted(clips, key=lambda clip: -clip.match - clip.video_match)
 
 
-def video_strengths(search: Search, hits: list[Evidence], videos: Integers) -> tuple[Floats, Floats]:
-    """How well each video matches on average, and overall: that is, on average and at its best."""
-    best = {source: np.full(len(videos), NO_MATCH) for source in ("picture", "still", "speech", "chapter", "about")}
-    for hit, place in zip(hits, np.searchsorted(videos, [hit.video for hit in hits]), strict=True):
-        best[hit.source][place] = max(best[hit.source][place], hit.strength)
-    pictures, speech = (search.reader.vectors(kind).rows(videos, 0) for kind in ("video_pictures", "video_speech"))
-    means: dict[str, Floats] = {source: each.strengths(pictures) for source, each in search.pictures.items()}
-    if search.query.meaning is not None:
-        means["speech"] = meaning_strength(speech @ search.query.meaning)
-    overall = [best["about"], *((mean + best[source]) / 2 for source, mean in means.items())]
-    return np.max([best["about"], *means.values()], axis=0), np.logaddexp.reduce(overall)
+def all_clips(reader: Reader, videos: Integers, length: int, edits: Edits) -> list[Clip]:
+    """With no query: clips spread evenly over the videos, in a shuffled order so that none is favoured."""
+    most, clips = 4 * pool_size(length), list[Clip]()
+    for video in videos[np.linspace(0, len(videos) - 1, min(len(videos), most)).astype(int)].tolist():
+        spoken = [(each.start + each.end) / 2 for each in reader.parts(Passage, video) if each.kind == "speech"]
+        shown = [each.time for each in reader.parts(Keyframe, video)]
+        # Where the picture seldom changes, as in a talk, the words mark the moments.
+        times = spoken if len(spoken) > len(shown) else shown
+        for at in np.linspace(0, len(times) - 1, min(len(times), -(-most // len(videos)))).astype(int):
+            start, end = clip_around(reader, video, times[at])
+            span = Span(video, start, end, times[at], 1.0, ("part of the video",))
+            if edits.allow(span) and not (clips and clips[-1].span.video == video and start < clips[-1].span.end):
+                clips.append(Clip(span, for_its_words=times is spoken))
+    return [clips[at] for at in np.random.default_rng(0).permutation(len(clips))]
 
 
-def describe_clips(reader: Reader, clips: list[tuple[float, Span]], video_matches: dict[int, float]) -> Candidates:
-    spans = [span for _, span in clips]
+def candidates_from(
+    reader: Reader,
+    clips: list[Clip],
+    edits: Edits,
+    meaning: Floats | None,
+    slates: Floats,
+    background: Floats,
+    most: int | None,
+) -> Candidates:
+    """The pins, then up to `most` of the clips that are not slates. `meaning` is the query's sentence vector."""
+    pictures = pictures_of(reader, [clip.span for clip in clips])
+    is_slate = picture_strength((pictures @ slates.T).max(axis=1, initial=0) - usual_fit(pictures, background)) > 0
+    # Words can be spoken over black, where no keyframe stands.
+    is_slate |= np.array(
+        [each.any() and not has_keyframe(reader, clip.span) for each, clip in zip(pictures, clips, strict=True)], bool
+    )
+    # A lecture may be nothing but slides, and someone may be looking for test cards.
+    clips = ([clip for clip, slate in zip(clips, is_slate, strict=True) if not slate] or clips)[:most]
+    best = [max((getattr(clip, name) for clip in clips), default=0.0) for name in ("match", "video_match")]
+    clips = [*(Clip(span, best[0], best[1]) for span in edits.pins), *clips]
+
+    spans = [clip.span for clip in clips]
     videos = np.array([span.video for span in spans], np.int64)
-    keyframes = np.array([(reader.keyframe_at(span.video, span.time) or (-1,))[0] for span in spans], np.int64)
-    passages = np.array([spoken_passage(reader, span) for span in spans], np.int64)
-    facts = [
-        reader.connection.execute("SELECT duration, date FROM videos WHERE number = ?", (span.video,)).fetchone()
-        for span in spans
-    ]
+    facts = {
+        video: reader.connection.execute("SELECT duration, date FROM videos WHERE number = ?", (video,)).fetchone()
+        for video in set(videos.tolist())
+    }
+    texts: Floats = np.array([video_text(reader, video) for video in facts], np.float32).reshape(
+        len(facts), reader.folder.width("passages")
+    )
+    texts = texts if meaning is None else (texts @ meaning)[:, None] * texts
     return Candidates(
         spans,
-        pictures=unit(reader.vectors("keyframes").rows(videos, keyframes)),
-        speech=unit(reader.vectors("passages").rows(videos, passages)),
-        matches=np.array([strength for strength, _ in clips]),
-        video_matches=np.array([video_matches[span.video] for span in spans]),
-        positions=np.array([span.time / duration for span, (duration, _) in zip(spans, facts, strict=True)]),
-        dates=[date for _, date in facts],
+        pinned=len(edits.pins),
+        pictures=pictures_of(reader, spans),
+        speech=unit(
+            reader.vectors("passages").rows(
+                videos, np.array([spoken_passage(reader, span) for span in spans], np.int64)
+            )
+        ),
+        texts=texts[[list(facts).index(span.video) for span in spans]],
+        matches=np.array([clip.match for clip in clips]),
+        video_matches=np.array([clip.video_match for clip in clips]),
+        for_their_words=[clip.for_its_words for clip in clips],
+        positions=np.array([span.time / facts[span.video][0] for span in spans]),
+        dates=[facts[span.video][1] for span in spans],
     )
+
+
+def has_keyframe(reader: Reader, span: Span) -> bool:
+    return bool(reader.parts_during(Keyframe, span.video, span.time, span.time + 1e-6))
+
+
+def pictures_of(reader: Reader, spans: list[Span]) -> Floats:
+    keyframes = np.array([(reader.keyframe_at(span.video, span.time) or (-1,))[0] for span in spans], np.int64)
+    return unit(reader.vectors("keyframes").rows(np.array([span.video for span in spans], np.int64), keyframes))
+
+
+def video_text(reader: Reader, video: int) -> Floats:
+    """The paper's d: the mean of title and description. Without them, the speech stands in."""
+    query = "SELECT number FROM passages WHERE video = ? AND kind IN ('title', 'description')"
+    if numbers := [number for (number,) in reader.connection.execute(query, (video,))]:
+        return unit(reader.vectors("passages").rows(np.full(len(numbers), video), np.array(numbers)).sum(axis=0))
+    return reader.vectors("video_speech").rows(np.array([video]), 0)[0]
 
 
 def spoken_passage(reader: Reader, span: Span) -> int:

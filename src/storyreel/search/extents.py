@@ -4,7 +4,7 @@ from itertools import groupby
 
 import numpy as np
 
-from storyreel.records import Keyframe, Shot
+from storyreel.records import Keyframe, Passage, Shot
 from storyreel.search.evidence import Evidence
 from storyreel.search.pictures import PictureSearch
 from storyreel.store.reader import Reader
@@ -15,7 +15,7 @@ LONGEST_MERGE_SECONDS = 45.0
 # How much weaker than the hit a neighbour may be and still join it.
 SLACK_IN_SHOT, SLACK_ACROSS_CUT, SLACK_IN_SPEECH = 1.5, 1.0, 1.0
 SPEECH_GAP_SECONDS = 3.0
-LONGEST_CLIP_SECONDS, USUAL_CLIP_SECONDS = 12.0, 6.0
+USUAL_CLIP_SECONDS, LONGEST_CLIP_SECONDS, LONGEST_SILENT_CLIP_SECONDS = 6.0, 15.0, 30.0
 
 
 def picture_extent(reader: Reader, search: PictureSearch, hit: Evidence) -> tuple[float, float]:
@@ -60,13 +60,29 @@ def speech_extent(hit: Evidence, spoken: list[Evidence]) -> tuple[float, float]:
     return start, end
 
 
-def clip_extent(reader: Reader, hit: Evidence) -> tuple[float, float]:
-    """For a summary: the sentences, the shot, or a few seconds of a long take."""
-    if hit.source == "speech":
-        return hit.start, hit.end
-    shots = reader.parts_during(Shot, hit.video, hit.time, hit.time + 1e-6).values()
-    start, end = next(((shot.start, shot.end) for shot in shots), (hit.start, hit.end))
-    if end - start <= LONGEST_CLIP_SECONDS:
-        return start, end
-    start = min(max(hit.time - USUAL_CLIP_SECONDS / 2, start), end - USUAL_CLIP_SECONDS)
+def clip_around(reader: Reader, video: int, time: float) -> tuple[float, float]:
+    """For a summary: the shot, or in a long one the sentences being spoken.
+
+    Only a long take with no words has nowhere natural to cut, and there a few seconds are taken.
+    """
+    shot = next(iter(reader.parts_during(Shot, video, time, time + 1e-6).values()), None)
+    first, last = (
+        (shot.start, shot.end) if shot else (0.0, reader.value("SELECT duration FROM videos WHERE number = ?", video))
+    )
+    if last - first <= LONGEST_CLIP_SECONDS:
+        return first, last
+    near = reader.parts_during(
+        Passage, video, max(time - USUAL_CLIP_SECONDS, first), min(time + USUAL_CLIP_SECONDS, last)
+    )
+    if spoken := [each for each in near.values() if each.kind == "speech"]:
+        nearest = min(spoken, key=lambda each: max(each.start - time, time - each.end))
+        edges = [first, *(edge for each in spoken for edge in (each.start, each.end)), last]
+        # A picture in a pause is reached by running on to the next sentence's edge.
+        start = nearest.start if nearest.start <= time else max(edge for edge in edges if edge <= time)
+        end = nearest.end if nearest.end > time else min(edge for edge in edges if edge > time)
+        if min(end, last) - max(start, first) <= LONGEST_SILENT_CLIP_SECONDS:
+            return max(start, first), min(end, last)
+    if last - first <= LONGEST_SILENT_CLIP_SECONDS:
+        return first, last
+    start = min(max(time - USUAL_CLIP_SECONDS / 2, first), last - USUAL_CLIP_SECONDS)
     return start, start + USUAL_CLIP_SECONDS

@@ -15,6 +15,11 @@ CONTEXT_KEYFRAMES = 7
 CONTEXT_SHARPNESS = 20.0
 
 
+def usual_fit(pictures: Floats, background: Floats) -> Floats:
+    """How well each picture fits everyday queries: a soft maximum of its cosines to them."""
+    return np.log(np.exp(BACKGROUND_SHARPNESS * (pictures @ background.T)).mean(axis=1)) / BACKGROUND_SHARPNESS
+
+
 @dataclass(frozen=True)
 class PictureSearch:
     """`background` holds the vectors of everyday queries. There is none where `query` is a still."""
@@ -31,8 +36,7 @@ class PictureSearch:
         """Some pictures, such as a face or a caption, fit any text. Each is judged against its own usual fit."""
         if self.background is None:
             return still_strength(vectors @ self.query)
-        usual = np.log(np.exp(BACKGROUND_SHARPNESS * (vectors @ self.background.T)).mean(axis=1)) / BACKGROUND_SHARPNESS
-        return picture_strength(vectors @ self.query - usual)
+        return picture_strength(vectors @ self.query - usual_fit(vectors, self.background))
 
     def find(self, depth: int, videos: Integers | None) -> list[Evidence]:
         probe = self.query if self.background is None else self.query - self.background.mean(axis=0)

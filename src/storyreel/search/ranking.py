@@ -10,7 +10,7 @@ import numpy as np
 
 from storyreel.records import Floats, Integers, Segment, Span
 from storyreel.search.evidence import Evidence, fuse
-from storyreel.search.extents import WHOLE_SHOT_SECONDS, clip_extent, picture_extent, speech_extent
+from storyreel.search.extents import WHOLE_SHOT_SECONDS, clip_around, picture_extent, speech_extent
 from storyreel.search.phrases import find_phrases
 from storyreel.search.pictures import PictureSearch
 from storyreel.search.query import Query
@@ -43,7 +43,9 @@ class Search:
         depth, ceiling = FIRST_DEPTH, math.inf
         while True:
             is_last = bool(self.query.phrases) or depth >= self._size()
-            for _, span in islice(self.spans(self.evidence(depth), taken), None if is_last else depth // TRUSTED_SHARE):
+            for _, _, span in islice(
+                self.spans(self.evidence(depth), taken), None if is_last else depth // TRUSTED_SHARE
+            ):
                 ceiling = min(ceiling, span.score)
                 yield replace(span, score=ceiling)
             if is_last:
@@ -56,8 +58,10 @@ class Search:
         hits = [hit for search in self.pictures.values() for hit in search.find(depth, self._videos)]
         return hits + (self.texts.find(depth, self._videos) if self.texts else [])
 
-    def spans(self, hits: list[Evidence], taken: Taken, *, merge: bool = True) -> Iterator[tuple[float, Span]]:
-        """Strengths and spans, best first, that overlap nothing `taken`. Each is added to that."""
+    def spans(
+        self, hits: list[Evidence], taken: Taken, *, merge: bool = True
+    ) -> Iterator[tuple[float, Evidence, Span]]:
+        """Strengths, hits and spans, best first, that overlap nothing `taken`. Each is added to that."""
         by_video = defaultdict(list)
         for hit in hits:
             by_video[hit.video].append(hit)
@@ -67,25 +71,25 @@ class Search:
                 hit = self._best_place(hit)
             if any(start <= hit.time < end for start, end in taken[hit.video]):
                 continue
-            if hit.source == "speech" and self.texts and not self.query.phrases:
+            if merge and hit.source == "speech" and self.texts and not self.query.phrases:
                 hit = self.texts.tighten(hit)
-            start, end = self._extent(hit, by_video[hit.video]) if merge else clip_extent(self.reader, hit)
+            start, end = self._extent(hit, by_video[hit.video], merge)
             whole = end - start
             for other_start, other_end in taken[hit.video]:
                 start, end = (max(start, other_end), end) if other_start <= hit.time else (start, min(end, other_start))
             if start <= hit.time < end and end - start >= min(SHORTEST_REMAINDER_SECONDS, whole):
                 taken[hit.video].append((start, end))
                 why = tuple(dict.fromkeys(reason for each in (hit, *support) for reason in each.why))
-                yield (
-                    strength,
-                    Span(hit.video, start, end, hit.time, 1 / (1 + math.exp(-strength)), why, weak=strength < 0),
-                )
+                score = 1 / (1 + math.exp(-strength))
+                yield strength, hit, Span(hit.video, start, end, hit.time, score, why, weak=strength < 0)
 
     def _size(self) -> int:
         indexes = self.reader.vectors("keyframes"), self.reader.vectors("passages")
         return max(index.total if self._videos is None else int(index.counts(self._videos).sum()) for index in indexes)
 
-    def _extent(self, hit: Evidence, same_video: list[Evidence]) -> tuple[float, float]:
+    def _extent(self, hit: Evidence, same_video: list[Evidence], merge: bool) -> tuple[float, float]:
+        if not merge:
+            return (hit.start, hit.end) if hit.source == "speech" else clip_around(self.reader, hit.video, hit.time)
         if hit.source in ("picture", "still"):
             return picture_extent(self.reader, self.pictures[hit.source], hit)
         if hit.source == "speech":

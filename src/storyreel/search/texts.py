@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from storyreel.records import Integers, Line, Passage
+from storyreel.records import Floats, Integers, Line, Passage
 from storyreel.search.evidence import Evidence, fuse, keyword_strength, meaning_strength
 from storyreel.search.query import Query, Term
 from storyreel.store.reader import Key, Reader
@@ -19,6 +19,7 @@ PLACES = {
     "catalogue": "the catalogue",
     "name": "the file's name",
 }
+PASSAGES_PER_MENTION = 25
 # A vector of one or two words lies near that of any short query, so it needs a few words to count in full.
 TELLING_WORDS, SHORTNESS_COST = 5, 0.25
 
@@ -61,6 +62,16 @@ class TextSearch:
                 Evidence(source, *key, passage.start, passage.end, middle, fuse((by_words, by_meaning)), tuple(why))
             )
         return found
+
+    def video_coverage(self, videos: Integers) -> Floats:
+        """From 0 to 1: the share of the query's words that each video keeps saying, for its length."""
+        expected = np.maximum(self._vectors.counts(videos) / PASSAGES_PER_MENTION, 0.5)
+        coverage = np.zeros(len(videos))
+        for term, weight in self._weights.items():
+            counts = self._reader.keywords.passages_by_video(term)
+            mentions = np.array([counts.get(video, 0) for video in videos.tolist()])
+            coverage += weight * mentions / (mentions + expected)
+        return coverage / (sum(self._weights.values()) or 1)
 
     def tighten(self, evidence: Evidence) -> Evidence:
         """Narrows a speech hit to the lines that hold the query's words, if it has them all."""

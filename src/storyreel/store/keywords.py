@@ -49,6 +49,11 @@ class KeywordIndex:
         """(video, passage) for every passage in which the phrase may start."""
         return self._search(_quoted(stems[:PHRASE_WORDS]), videos, -1)
 
+    def passages_by_video(self, term: Sequence[str]) -> dict[int, int]:
+        """How many of each video's passages hold the term."""
+        query = f"SELECT rowid >> {PASSAGE_BITS}, count(*) FROM keywords WHERE keywords MATCH ? GROUP BY 1"
+        return dict(self._connection.execute(query, (f"stems : {_quoted(term)}",)))
+
     def rarity(self, stems: Iterable[str], passages: int) -> dict[str, float]:
         """Inverse document frequency, smoothed so that a small archive does not decide that a word is common."""
         query = "SELECT doc FROM keyword_counts WHERE term = ? AND col = 'stems'"

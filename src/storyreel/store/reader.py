@@ -87,6 +87,11 @@ class Reader:
     def number(self, video_id: str) -> int | None:
         return self.value("SELECT number FROM videos WHERE id = ?", video_id)
 
+    def live_videos(self) -> list[int]:
+        """In order of content id: as good as random, and the same whichever file finished first."""
+        query = "SELECT number FROM videos WHERE number IN (SELECT video FROM files) ORDER BY id"
+        return [video for (video,) in self.connection.execute(query)]
+
     def revision(self, video: int) -> int:
         """Rises whenever any of the video's vectors change."""
         return self.value("SELECT max(block) FROM blocks WHERE video = ? AND kind != 'links'", video)

@@ -1,69 +1,101 @@
 """Simulated candidate pools, on which the shipped weights are trained. No real video goes into them.
 
 A topic is a handful of events. Each video on it shows some of them, in order and in a look of its own. Other videos
-are about neighbouring topics. The policy is told how well each frame matches the query, but only through noise.
+are about related topics. The policy is told how well each frame matches the query, but only through noise; the
+rewards see the truth. `python -m storyreel.summarizer.simulation` makes the shipped weights.
 """
 
-from dataclasses import dataclass
+import argparse
+from pathlib import Path
 
 import numpy as np
+import torch
+from safetensors.torch import save_file
 
 from storyreel.records import Floats
-from storyreel.summarizer.pool import Pool, centred, make_pool
+from storyreel.summarizer.pointer import Pointer
+from storyreel.summarizer.policies import SHIPPED_FILE, new_policy
+from storyreel.summarizer.pool import Frames, make_pool
+from storyreel.summarizer.reinforce import POOLS, Reinforce
+from storyreel.summarizer.rewards import DEFAULT_BETAS, Betas, Task
 from storyreel.vectors import unit
 
-WIDTH = 96
+WIDTH, TOPICS = 96, 6
 MOST_FRAMES = 64
+LENGTHS = (3, 13)
+WITHOUT_QUERY, WITH_IMAGES, ASIDES = 0.1, 0.35, 0.12
+STEPS, LEARNING_RATE = 2000, 4e-3
 
 
-@dataclass(frozen=True)
-class Simulated:
-    """The pool, and the truth behind it, which only the rewards may see."""
-
-    pool: Pool
-    on_topic: Floats  # (N,), 1 or 0
-    events: Floats  # (N,), each frame's event, or -1 off the topic
-    images: Floats  # (events, WIDTH), what a perfect image search for the topic would return
-
-
-def simulate(random: np.random.Generator, least_frames: int) -> Simulated:
+def simulate(random: np.random.Generator, least_frames: int) -> Task:
     def directions(*shape: int) -> Floats:
         return unit(random.standard_normal((*shape, WIDTH)))
 
-    event_count, on_count, off_count = (int(random.integers(*span)) for span in ((4, 13), (2, 11), (0, 30)))
-    topic_share, look_share, grain = random.uniform(0.4, 0.9), random.uniform(0.4, 1.0), random.uniform(0.3, 0.8)
-    gap, video_noise, frame_noise = random.uniform(1.2, 3.0), random.uniform(0.3, 0.8), random.uniform(0.4, 0.9)
-    longest = random.integers(2, 9)
-    topics: Floats = np.add(topic_share * directions(6, 1), directions(6, event_count))
-    kinship = np.array([1, *random.uniform(0, 0.8, 5)])
+    has_query = random.random() > WITHOUT_QUERY
+    events, on_count, off_count = (
+        int(random.integers(*span)) for span in ((4, 13), (1, 11), (0, 30 if has_query else 1))
+    )
+    topic_share, look_share, grain = random.uniform((0.4, 0.4, 0.3), (0.9, 1.0, 0.8))
+    gap, video_noise, frame_noise = random.uniform((1.5, 0.3, 0.4), (4.0, 0.9, 0.9))
+    longest, kinship = random.integers(2, 9 if has_query else 20), np.array([1, *random.uniform(0, 0.8, TOPICS - 1)])
+    topics = np.add(topic_share * directions(TOPICS, 1), directions(TOPICS, events))
     topics = kinship[:, None, None] * topics[0] + np.sqrt(1 - kinship**2)[:, None, None] * topics
     topic_matches = gap * np.where(kinship < 1, kinship / 2, 1)
 
-    rows: list[tuple[Floats, int, float, float, float, int]] = []
+    rows: list[tuple[Floats, int, float, float, float, bool]] = []
     video = 0
     while video < on_count + off_count or len(rows) < least_frames:
-        topic = random.integers(1, len(topics)) if on_count <= video < on_count + off_count else 0
+        topic = random.integers(1, TOPICS) if on_count <= video < on_count + off_count else 0
         look, video_match = look_share * directions(), topic_matches[topic] + random.normal(0, video_noise)
-        for event in np.sort(random.integers(0, event_count, random.integers(1, longest + 1))):
-            is_aside = video > 0 and random.random() < 0.12  # A title card, or a presenter.
-            content = directions() if is_aside else topics[topic, event]
+        for event in np.sort(random.integers(0, events, random.integers(1, longest + 1))):
+            is_aside = bool(rows) and random.random() < ASIDES  # A presenter, or a cutaway.
+            vector = (directions() if is_aside else topics[topic, event]) + look + grain * directions()
             match = video_match - is_aside * topic_matches[topic] + random.normal(0, frame_noise)
-            position = (event + random.random()) / event_count
             rows.append(
-                (
-                    content + look + grain * directions(),
-                    video,
-                    match,
-                    video_match,
-                    position,
-                    -1 if topic or is_aside else event,
-                )
+                (vector, video, match, video_match, (event + random.random()) / events, not topic and not is_aside)
             )
         video += 1
 
     # Retrieval keeps the best matches. The first row is on topic, and stays so that there is always one.
     rows[1:] = sorted(rows[1:], key=lambda row: -row[2] - row[3])[: MOST_FRAMES - 1]
-    vectors, videos, matches, video_matches, positions, events = map(np.array, zip(*rows, strict=True))
-    pool = make_pool(centred(unit(vectors)), videos, matches, video_matches, positions)
-    images = unit(unit(topics[0]) - unit(vectors).mean(axis=0) / 2)
-    return Simulated(pool, (events >= 0).astype(np.float32), events, images)
+    vectors, videos, matches, video_matches, positions, on_topic = map(np.array, zip(*rows, strict=True))
+    centre = unit(vectors).sum(axis=0) / (len(rows) + 8)
+    count = int(random.integers(3, 16)) * (random.random() < WITH_IMAGES)
+    # An image search returns other people's pictures of the events, and some of something else.
+    shown = topics[
+        random.integers(1, TOPICS, count) * (random.random(count) < random.uniform(0, 0.7)),
+        random.integers(0, events, count),
+    ]
+    images = unit(unit(shown + (look_share + grain) * directions(count)) - centre)
+    texts = np.zeros((len(rows), 1))
+    frames = Frames(
+        unit(unit(vectors) - centre), videos, matches * has_query, video_matches * has_query, positions, texts, images
+    )
+    ideal_images = unit(unit(topics[0]) - centre / 2)
+    return Task(make_pool(frames), torch.tensor(on_topic, dtype=torch.float32)[None], torch.tensor(ideal_images)[None])
+
+
+def train_on_simulation(policy: Pointer, steps: int, seed: int, betas: Betas = DEFAULT_BETAS) -> list[float]:
+    """Returns the mean reward at each step."""
+    trainer, random, history = Reinforce(policy, betas, LEARNING_RATE, steps, seed), np.random.default_rng(seed), []
+    for step in range(steps):
+        length = int(random.integers(*LENGTHS))
+        history.append(trainer.step(step, [simulate(random, least_frames=length + 4) for _ in range(POOLS)], length))
+    return history
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--steps", type=int, default=STEPS)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--out", type=Path, default=Path(__file__).with_name(SHIPPED_FILE))
+    arguments = parser.parse_args()
+    torch.set_num_threads(1)  # The order of sums, and so the weights, would depend on the number of cores.
+    policy = new_policy("default", WIDTH, 1, arguments.seed)
+    history = train_on_simulation(policy, arguments.steps, arguments.seed)
+    save_file(policy.state_dict(), arguments.out)
+    print(f"mean reward {np.mean(history[:20]):.3f} at first, {np.mean(history[-100:]):.3f} at last")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,52 +1,117 @@
 """From candidate clips to a summary in playing order."""
 
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, get_args
+
 import numpy as np
 
-from storyreel.records import Candidates, Span
+from storyreel import limits
+from storyreel.errors import UsageError
+from storyreel.records import Candidates, Floats, Span, SummaryMethod
+from storyreel.summarizer.order import in_playing_order
 from storyreel.vectors import unit
 
+if TYPE_CHECKING:
+    from storyreel.summarizer.pool import Frames
+
+USUAL_LENGTH = 8
+SHORT_CLIP_SECONDS = 3.0
 SPEECH_WEIGHT = 0.6
 SAME_PICTURE, SAME_SPEECH = 0.94, 0.8
+# The mean of a small pool is mostly its own frames, and taking all of it away would make them all opposites.
+CENTRING_PRIOR = 8
 
 
-def choose_summary(candidates: Candidates, length: int) -> list[Span]:
-    distinct = without_repeats(candidates, length)
-    chosen = distinct if len(distinct) <= length else point(candidates, distinct, length)
+@dataclass(frozen=True)
+class Brief:
+    """What is asked for: at most `length` moments, that last at most `duration` seconds in all."""
+
+    length: int | None = None
+    duration: float | None = None
+    method: SummaryMethod = "default"
+
+    def __post_init__(self) -> None:
+        if self.method not in get_args(SummaryMethod):
+            raise UsageError(f"method must be one of {', '.join(get_args(SummaryMethod))}, not {self.method!r}")
+        if self.length is not None and not 1 <= self.length <= limits.SUMMARY_MOMENTS:
+            raise UsageError(f"length must be from 1 to {limits.SUMMARY_MOMENTS}, not {self.length}")
+        if self.duration is not None and not 0 < self.duration < math.inf:
+            raise UsageError(f"duration must be more than 0 seconds, not {self.duration}")
+
+    @property
+    def most_moments(self) -> int:
+        by_duration = self.duration and min(math.ceil(self.duration / SHORT_CLIP_SECONDS), limits.SUMMARY_MOMENTS)
+        return int(self.length or by_duration or USUAL_LENGTH)
+
+
+def choose_summary(candidates: Candidates, images: Floats, brief: Brief, archive: Path) -> list[Span]:
+    """`images` (G, width) are the guide images' vectors."""
+    seconds = np.array([span.end - span.start for span in candidates.spans])
+    budget, pins = brief.duration or math.inf, candidates.pinned
+    if pins > (brief.length or pins) or seconds[:pins].sum() > budget:
+        raise UsageError(
+            f"the {pins} pinned moments, of {seconds[:pins].sum():.1f} s, are more than the summary may hold"
+        )
+    most = max(brief.most_moments, pins)
+    among = [n for n in without_repeats(candidates, most) if n < pins or seconds[n] <= budget - seconds[:pins].sum()]
+    ranked = among
+    if len(among) > most or seconds[among].sum() > budget:
+        picks = pick(
+            frames_of(candidates, among, images), min(most, len(among)), list(range(pins)), brief.method, archive
+        )
+        ranked = [among[each] for each in picks]
+    chosen: list[int] = []
+    for number in ranked:
+        if seconds[chosen].sum() + seconds[number] <= budget + 1e-6:
+            chosen.append(number)
     return [candidates.spans[number] for number in in_playing_order(candidates, chosen)]
 
 
-def point(candidates: Candidates, among: list[int], length: int) -> list[int]:
-    """The pointer network's choice. Importing torch takes seconds, so it waits until there is a choice to make."""
+def pick(frames: "Frames", length: int, first: list[int], method: SummaryMethod, archive: Path) -> list[int]:
+    """Importing torch takes seconds, so it waits until there is a choice to make."""
     import torch
 
-    from storyreel.summarizer.policy import shipped_policy
-    from storyreel.summarizer.pool import centred, make_pool
+    from storyreel.summarizer.baselines import BASELINES
+    from storyreel.summarizer.policies import current_policy
+    from storyreel.summarizer.pool import make_pool
 
-    frames = unit(np.hstack([centred(candidates.pictures[among]), SPEECH_WEIGHT * centred(candidates.speech[among])]))
-    videos = np.array([candidates.spans[number].video for number in among])
-    pool = make_pool(
-        frames, videos, candidates.matches[among], candidates.video_matches[among], candidates.positions[among]
-    )
     with torch.inference_mode():
-        picks, _ = shipped_policy()(pool, length)
-    return [among[pick] for pick in picks[0].tolist()]
+        if method == "default" or method == "paper":
+            return current_policy(archive, method)(make_pool(frames), length, first=first)[0][0].tolist()
+        return BASELINES[method](frames, length, first)
+
+
+def frames_of(candidates: Candidates, among: list[int], images: Floats) -> "Frames":
+    """A clip's vector is its picture and, less so, its words, each about the pool's mean."""
+    from storyreel.summarizer.pool import Frames
+
+    def centred(rows: Floats, pool: Floats) -> Floats:
+        centre = pool.sum(axis=0) / (pool.any(axis=1).sum() + CENTRING_PRIOR)
+        return unit((rows - centre) * rows.any(axis=1, keepdims=True))
+
+    pictures, speech = candidates.pictures[among], candidates.speech[among]
+    return Frames(
+        vectors=unit(np.hstack([centred(pictures, pictures), SPEECH_WEIGHT * centred(speech, speech)])),
+        videos=np.array([candidates.spans[number].video for number in among]),
+        matches=candidates.matches[among],
+        video_matches=candidates.video_matches[among],
+        positions=candidates.positions[among],
+        texts=candidates.texts[among],
+        images=np.pad(centred(images, pictures), ((0, 0), (0, speech.shape[1]))),
+    )
 
 
 def without_repeats(candidates: Candidates, length: int) -> list[int]:
     """Of clips that look the same, the first. If that leaves too few, new words over an old picture count too."""
     looks_same = candidates.pictures @ candidates.pictures.T >= SAME_PICTURE
     sounds_same = candidates.speech @ candidates.speech.T >= SAME_SPEECH
-    kept: list[int] = []
+    kept = list(range(candidates.pinned))
     for number, picture in enumerate(candidates.pictures):
-        if not (looks_same if picture.any() else sounds_same)[number, kept].any():
+        if number >= candidates.pinned and not (looks_same if picture.any() else sounds_same)[number, kept].any():
             kept.append(number)
-    for number, span in enumerate(candidates.spans):
-        found_for_its_words = any("in speech" in reason or "of speech" in reason for reason in span.why)
-        if len(kept) < length and found_for_its_words and number not in kept and not sounds_same[number, kept].any():
+    for number, for_its_words in enumerate(candidates.for_their_words):
+        if len(kept) < length and for_its_words and number not in kept and not sounds_same[number, kept].any():
             kept.append(number)
     return kept
-
-
-def in_playing_order(candidates: Candidates, chosen: list[int]) -> list[int]:
-    """By date, then by how far into its video each clip comes. The coherence reward gives only smoothness."""
-    return sorted(chosen, key=lambda n: (not candidates.dates[n], candidates.dates[n], candidates.positions[n], n))

@@ -1,0 +1,1 @@
+"""Guide images for a summary: the user's own, or from the web."""

@@ -1,0 +1,129 @@
+"""Joins what a summary needs: candidates from search, an editor's choices, guide images, and the chooser."""
+
+import math
+import os
+from collections import Counter
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from storyreel.answering import Answerer
+from storyreel.errors import UsageError
+from storyreel.options import Place, SummaryOptions
+from storyreel.records import Candidates, Floats, Guide, Moment, Span, Summary
+from storyreel.search.candidates import Edits, all_clips, candidates_from, matching_clips, pool_size
+from storyreel.search.extents import clip_around
+from storyreel.search.ranking import Search
+from storyreel.settings import Settings
+from storyreel.summarizer.summary import Brief, choose_summary, frames_of, without_repeats
+
+if TYPE_CHECKING:
+    from storyreel.summarizer.pool import Frames
+
+# A guide that fits the query worse than this is about something else.
+LEAST_GUIDE_STRENGTH = -1.0
+TRAINING_QUERIES = 150
+
+
+class Summariser:
+    def __init__(self, answerer: Answerer, settings: Settings, options: SummaryOptions) -> None:
+        self._answerer, self._settings, self._options = answerer, settings, options
+        self._brief = Brief(options.get("length"), options.get("duration"), options.get("method") or "default")
+        self._reader, self._models = answerer.reader, answerer.models
+
+    def summary(self, search: Search | None) -> tuple[Summary, list[Span]]:
+        """With no `search`, of all the videos in scope."""
+        candidates = self._candidates(search)
+        images, guides, notices = self._guides(search)
+        spans = choose_summary(candidates, images, self._brief, self._reader.folder.path)
+        moments = [self._answerer.moment(span) for span in spans]
+        if not spans and candidates.spans:
+            notices.append(f"No matching moment is as short as {self._brief.duration:g} s.")
+        elif not spans:
+            notices.append("Nothing matches well enough to summarise." if search else "There is nothing to summarise.")
+        elif not self._brief.duration and len(spans) < self._brief.most_moments:
+            count = "is only one distinct moment" if len(spans) == 1 else f"are only {len(spans)} distinct moments"
+            notices.append(f"There {count} to choose from, so the summary is shorter than {self._brief.most_moments}.")
+        return Summary(search.query.text if search else "", moments, notices, guides), spans
+
+    def example(self, search: Search) -> "Frames":
+        """What the pointer network would be shown, for training."""
+        candidates = self._candidates(search)
+        return frames_of(candidates, without_repeats(candidates, self._brief.most_moments), self._guides(search)[0])
+
+    def _candidates(self, search: Search | None) -> Candidates:
+        pins = [self._pin(place) for place in self._options.get("pin") or ()]
+        edits = Edits(list(dict.fromkeys(pins)), [self._span(place) for place in self._options.get("exclude") or ()])
+        length, models = self._brief.most_moments, self._models
+        if search:
+            clips, meaning, most = matching_clips(search, length, edits), search.query.meaning, pool_size(length)
+        else:
+            clips, meaning, most = all_clips(self._reader, self._answerer.videos_in_scope(), length, edits), None, None
+        return candidates_from(self._reader, clips, edits, meaning, models.slates, models.background, most)
+
+    def _span(self, place: Place) -> Span:
+        if isinstance(place, Moment):
+            anchor = self._answerer.anchor(place.video_id, (place.start, place.end))
+            return Span(anchor.video, anchor.start, anchor.end, place.time, place.score, ("pinned",))
+        if isinstance(place, str | os.PathLike):
+            return Span(self._answerer.anchor(place, 0).video, 0, math.inf, 0, 1, ())
+        anchor = self._answerer.anchor(*place)
+        return Span(anchor.video, anchor.start, anchor.end, (anchor.start + anchor.end) / 2, 1, ("pinned",))
+
+    def _pin(self, place: Place) -> Span:
+        span = self._span(place)
+        if span.end == math.inf:
+            raise UsageError(f"a pin needs a time as well as a video: {place}")
+        if self._answerer.videos is not None and span.video not in self._answerer.videos:
+            raise UsageError(f"a pinned moment is in {self._answerer.moment(span).path}, which the filters rule out")
+        start, end = (
+            (span.start, span.end) if span.start < span.end else clip_around(self._reader, span.video, span.time)
+        )
+        return Span(span.video, start, end, span.time, span.score, span.why)
+
+    def _guides(self, search: Search | None) -> tuple[Floats, list[Guide], list[str]]:
+        """The vectors and credits of the images that are on topic, and notices."""
+        own, web = self._options.get("images"), self._options.get("web_images")
+        web = bool((self._settings.web_images if web is None else web) and search and search.query.text)
+        vectors, guides, notices = (
+            np.zeros((0, self._reader.folder.width("keyframes")), np.float32),
+            list[Guide](),
+            list[str](),
+        )
+        if not own and not web:
+            return vectors, guides, notices
+        from storyreel.guides.own import own_pictures
+        from storyreel.guides.web import web_pictures
+        from storyreel.images import square
+
+        fetched, notices = web_pictures(search.query.text, self._settings) if web and search else ([], [])
+        pixels = []
+        for image, guide in chain(own_pictures(Path(own), notices) if own else (), fetched):
+            pixels.append(square(image, self._models.pictures.side))
+            guides.append(guide)
+        vectors = np.vstack([vectors, *(self._models.pictures(pixels[at : at + 4]) for at in range(0, len(pixels), 4))])
+        if search and "picture" in search.pictures:
+            fits = search.pictures["picture"].strengths(vectors) >= LEAST_GUIDE_STRENGTH
+            if not fits.all():
+                notices.append(
+                    f"{(~fits).sum()} of {len(fits)} guide images do not seem to show the query, and were left out."
+                )
+            vectors, guides = vectors[fits], [guide for guide, fit in zip(guides, fits, strict=True) if fit]
+        return vectors, guides, notices
+
+
+def suggest_queries(answerer: Answerer) -> list[str]:
+    """What the archive shows and says most, by its segments' key concepts and key words."""
+    from storyreel.linker.model import label_segments
+
+    counts = Counter[str]()
+    for video in answerer.reader.live_videos()[:2000]:
+        counts.update(
+            dict.fromkeys(
+                (key for each in label_segments(answerer.reader, video) for key in each.concepts[:3] + each.words[:2]),
+                1,
+            )
+        )
+    return [query for query, _ in counts.most_common(TRAINING_QUERIES)]
