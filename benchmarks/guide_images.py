@@ -15,6 +15,8 @@ from statistics import mean
 from storyreel import Archive
 
 HELD_OUT, LENGTH = 2, 8
+# A query that does not tell the subjects apart, as when the model does not know a name.
+VAGUE = "cooking"
 
 subject_of = {name: about["recipe"] for name, about in json.loads(Path(sys.argv[2]).read_text())["videos"].items()}
 with (
@@ -37,13 +39,18 @@ with (
                     shutil.copy(still, folder / f"{video.id}-{still.name}")
     archive.remove([video.id for videos in by_subject.values() for video in videos[:HELD_OUT]])
 
-    for kind in ("none", "right", "half wrong", "wrong"):
+    for query, kind in (
+        (None, "none"),
+        (None, "right"),
+        (None, "half wrong"),
+        (None, "wrong"),
+        (VAGUE, "none"),
+        (VAGUE, "right"),
+    ):
         on_topic = []
         for subject in subjects:
-            moments = archive.summarize(
-                subject, length=LENGTH, images=None if kind == "none" else Path(temporary, kind, subject)
-            ).moments
+            images = None if kind == "none" else Path(temporary, kind, subject)
+            moments = archive.summarize(query or subject, length=LENGTH, images=images).moments
             on_topic.append([each.path for each in moments if subject_of[each.path.stem] == subject])
-        print(
-            f"{kind}: on topic {mean(map(len, on_topic)) / LENGTH:.3f}, videos {mean(len(set(each)) for each in on_topic):.2f}"
-        )
+        share, videos = mean(map(len, on_topic)) / LENGTH, mean(len(set(each)) for each in on_topic)
+        print(f"query {query or 'the subject'}, images {kind}: on topic {share:.3f}, videos {videos:.2f}")

@@ -16,7 +16,8 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import literal
 
 WIDTH, TEXT_WIDTH, LENGTH = 1152, 384, 60
-torch.set_grad_enabled(False)
+inference = torch.inference_mode()
+inference.__enter__()
 random = np.random.default_rng(0)
 
 
@@ -40,14 +41,10 @@ pool = make_pool(frames(1100))
 for form, policy in (("paper", new_policy("paper", WIDTH, TEXT_WIDTH)), ("default", shipped_policy())):
     assert policy(pool, LENGTH)[0][0].tolist() == literal.decode(policy, pool, LENGTH)[0]
     calls = {"fast": lambda p=policy: p(pool, LENGTH), "literal": lambda p=policy: literal.decode(p, pool, LENGTH)}
-    fast, slow = (1000 * each for each in medians(calls, repeats=7).values())
-    print(
-        f"{form} form, 60 of 1,100 frames from 100 videos: {fast:.0f} ms, literal {slow:.0f} ms, {slow / fast:.1f}× faster"
-    )
+    fast, slow = (1000 * each for each in medians(calls, repeats=15).values())
+    print(f"{form} form, 60 of 1,100 frames: {fast:.0f} ms, literal {slow:.0f} ms, {slow / fast:.1f}× faster")
 
 for count in (10_000, 30_000, 100_000):
     given = frames(count)
     taken = seconds(lambda given=given: shipped_policy()(make_pool(given), LENGTH))
-    print(
-        f"{count:,} frames: {taken:.2f} s, peak memory of the process {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.2f} GB"
-    )
+    print(f"{count:,} frames: {taken:.2f} s, peak {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.2f} GB")

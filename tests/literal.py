@@ -17,7 +17,7 @@ def attention(module, u, h):
 
 
 def policy_at(network, x, images, texts, fit, actions, h):
-    """`actions[v]` lists video v's frames that are not yet chosen. `fit(p, c)` scores every frame against the images."""
+    """`actions[v]` lists video v's frames not yet chosen. `fit(p, c)` scores every frame against the images."""
     actions = {v: a for v, a in actions.items() if a}
     in_video = {v: attention(network.frame_attention, x[a], h) for v, a in actions.items()}  # Eq. 3
     of_video, c = attention(network.video_attention, torch.stack([c for _, c in in_video.values()]), h)  # Eq. 4

@@ -112,7 +112,7 @@ def test_an_anchor_is_a_time_or_a_range_of_a_programme(copy):
     ]
     assert subjects(copy.links("/programme.mp4", (100, 260), limit=30)).keys() == set(SUBJECTS[1:3])
     for at in (-1, 400, (50, 40)):
-        with pytest.raises(UsageError, match="runs from 0 to 6:00.0"):
+        with pytest.raises(UsageError, match=r"runs from 0 to 6:00\.0"):
             copy.links("/programme.mp4", at)
 
 

@@ -150,3 +150,9 @@ def test_a_gpu_chooses_as_the_cpu_does(form):
     policy, pool = lively(form), make_pool(frames_of([4, 3, 5]))
     expected = policy(pool, 5)[0].tolist()
     assert policy.cuda()(pool.to(torch.device("cuda")), 5)[0].tolist() == expected
+
+
+def test_similarities_are_right_whether_or_not_the_pick_is_an_anchor():
+    pool = make_pool(frames_of([50, 50]))
+    for pick in range(100):
+        torch.testing.assert_close(pool.similarity_to(torch.tensor([pick]))[0], pool.frames[0] @ pool.frames[0, pick])

@@ -21,9 +21,11 @@ def stories(tmp_path_factory, models):
     """Six videos each show the five events of the story in order. Twelve more are about other things."""
     random, query = np.random.default_rng(1), models.queries(QUERY)
 
+    meaningful = np.linalg.qr(np.vstack([query, models.slates, models.background]).T)[0]
+
     def directions(*shape):
         rows = random.normal(size=(*shape, 768))
-        return unit(rows - (rows @ query)[..., None] * query)
+        return unit(rows - rows @ meaningful @ meaningful.T)  # Chance must not make one fit the query, or a slate.
 
     events = directions(EVENTS)
     with Archive(tmp_path_factory.mktemp("stories") / "a") as archive:
@@ -33,7 +35,7 @@ def stories(tmp_path_factory, models):
             plant(
                 archive,
                 f"/{'story' if n < 6 else 'other'}/{n}.mp4",
-                pictures + (0.17 if n < 6 else 0.02) * query,
+                pictures + (0.2 if n < 6 else 0.02) * query,
                 metadata=about,
             )
         finish(archive)
@@ -226,7 +228,12 @@ def test_off_topic_guides_are_left_out(stories, tmp_path):
 
 QUERIES = [
     QUERY,
-    *(f"{QUERY} {more}" for more in ("today", "in June", "procession", "ceremony", "on television", "day")),
+    "royal wedding",
+    "the royal wedding",
+    "royal weddings",
+    "a royal wedding day",
+    "a royal marriage",
+    "one royal wedding",
 ]
 
 

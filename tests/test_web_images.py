@@ -225,7 +225,8 @@ def test_neither_a_result_nor_a_redirect_leads_to_a_private_address(server, fetc
 
 def test_which_addresses_are_public():
     """Only the text is looked at; nothing is connected to."""
-    private = "10.1.2.3 172.16.0.1 192.168.1.1 169.254.1.1 100.64.0.1 0.0.0.0 224.0.0.1 ::1 fe80::1 fc00::1 fec0::1 ::ffff:10.0.0.1 64:ff9b::a00:1 2002:a00:1:: ::a00:1"
+    private = """10.1.2.3 172.16.0.1 192.168.1.1 169.254.1.1 100.64.0.1 0.0.0.0 224.0.0.1
+        ::1 fe80::1 fc00::1 fec0::1 ::ffff:10.0.0.1 64:ff9b::a00:1 2002:a00:1:: ::a00:1"""
     assert [address for address in private.split() if is_public(address)] == []
     assert all(map(is_public, ["185.15.59.224", "2a02:ec80:300:ed1a::1", "64:ff9b::b90f:3be0"]))
 

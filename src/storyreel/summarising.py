@@ -35,8 +35,8 @@ class Summariser:
 
     def summary(self, search: Search | None) -> tuple[Summary, list[Span]]:
         """With no `search`, of all the videos in scope."""
-        candidates = self._candidates(search)
         images, guides, notices = self._guides(search)
+        candidates = self._candidates(search, images)
         spans = choose_summary(candidates, images, self._brief, self._reader.folder.path)
         moments = [self._answerer.moment(span) for span in spans]
         if not spans and candidates.spans:
@@ -50,14 +50,16 @@ class Summariser:
 
     def example(self, search: Search) -> "Frames":
         """What the pointer network would be shown, for training."""
-        candidates = self._candidates(search)
-        return frames_of(candidates, without_repeats(candidates, self._brief.most_moments), self._guides(search)[0])
+        images = self._guides(search)[0]
+        candidates = self._candidates(search, images)
+        return frames_of(candidates, without_repeats(candidates, self._brief.most_moments), images)
 
-    def _candidates(self, search: Search | None) -> Candidates:
+    def _candidates(self, search: Search | None, images: Floats) -> Candidates:
         pins = [self._pin(place) for place in self._options.get("pin") or ()]
         edits = Edits(list(dict.fromkeys(pins)), [self._span(place) for place in self._options.get("exclude") or ()])
         length, models = self._brief.most_moments, self._models
         if search:
+            search.steer(images)
             clips, meaning, most = matching_clips(search, length, edits), search.query.meaning, pool_size(length)
         else:
             clips, meaning, most = all_clips(self._reader, self._answerer.videos_in_scope(), length, edits), None, None

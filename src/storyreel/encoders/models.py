@@ -23,7 +23,7 @@ SLATES = (
     "closing credits",
     "a logo on a plain background",
     "television colour bars",
-    "a test pattern",
+    "a television test card",
     "a film leader countdown",
     "a clapperboard",
     "a blank black screen",

@@ -8,7 +8,7 @@ import numpy as np
 
 from storyreel.linker.bidnn import BiDNN, fit_bidnn
 from storyreel.linker.bilda import fit_bilda, topics_for
-from storyreel.linker.model import Contents, LinkModel, WordInputs, load_model, model_token, read_contents
+from storyreel.linker.model import LAYOUT, Contents, LinkModel, WordInputs, load_model, model_token, read_contents
 from storyreel.linker.rows import PICTURE_WIDTH, SPEECH_WIDTH, make_rows
 from storyreel.linker.spaces import fit_space
 from storyreel.linker.vocabulary import Concepts, fit_vocabulary
@@ -36,7 +36,7 @@ def update_links(
 ) -> None:
     """Refits if the archive or the settings have changed enough, and else only makes the rows of new videos."""
     with reading(folder) as reader:
-        recipe = hashlib.sha256(repr((concept_names, word2vec)).encode()).hexdigest()[:12]
+        recipe = f"{LAYOUT}/{hashlib.sha256(repr((concept_names, word2vec)).encode()).hexdigest()[:12]}"
         query = "SELECT total(count) FROM blocks WHERE kind = ?"
         sizes = [int(reader.value(query, kind)) for kind in ("segment_pictures", "passages")]
         fitted_recipe, *fitted_sizes = (model_token(reader) or "none 0 0").split()[:3]

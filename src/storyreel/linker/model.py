@@ -17,6 +17,8 @@ from storyreel.store.reader import Reader
 from storyreel.vectors import unit
 from storyreel.words import stems_of
 
+# Rises whenever the stored form of the model, or of the rows made with it, changes.
+LAYOUT = 1
 # With this many pairs the BiDNN gets half its full say. With few it has only learned them by heart.
 HALF_TRUST_PAIRS = 100
 
@@ -108,13 +110,15 @@ PARTS: dict[str, Any] = {
 
 
 def model_token(reader: Reader) -> str:
-    return reader.value("SELECT token FROM derived WHERE name = 'link model'") or ""
+    """Empty if there is no model, or none in this layout; the next indexing run then fits one."""
+    token = reader.value("SELECT token FROM derived WHERE name = 'link model'") or ""
+    return token if token.startswith(f"{LAYOUT}/") else ""
 
 
 def load_model(reader: Reader) -> LinkModel | None:
     def read(_: object) -> LinkModel | None:
         data = reader.value("SELECT data FROM derived WHERE name = 'link model'")
-        return LinkModel.from_bytes(data) if data else None
+        return LinkModel.from_bytes(data) if model_token(reader) else None
 
     return reader.cached("link model", model_token(reader), read)
 

@@ -56,7 +56,9 @@ class LinkTable:
         # Videos committed since the last upkeep have no stored rows yet. Theirs are made here, once.
         reusable = earlier.made_here if earlier and self.token and earlier.token == self.token else {}
         self.made_here: dict[int, Rows] = {}
-        stored = dict(reader.connection.execute("SELECT video, data FROM blocks WHERE kind = 'links'"))
+        stored = dict(
+            reader.connection.execute("SELECT video, data FROM blocks WHERE kind = 'links' AND ?", (bool(self.token),))
+        )
         for video in (video for video in videos if video not in stored):
             revision = reader.revision(video)
             rows = reusable[revision] if revision in reusable else make_rows(self.model, read_contents(reader, video))

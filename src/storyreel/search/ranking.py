@@ -21,6 +21,7 @@ FIRST_DEPTH, DEEPER = 256, 4
 # Only the head of a round is sure of its order, for better moments may lie just past its depth.
 TRUSTED_SHARE = 4
 SHORTEST_REMAINDER_SECONDS = 0.4
+GUIDE_PULL, USUAL_VIDEOS = 0.15, 1000
 
 Taken = dict[int, list[tuple[float, float]]]
 Fused = tuple[float, Evidence, list[Evidence]]
@@ -36,6 +37,16 @@ class Search:
         searches += [PictureSearch(reader, query.still, None)] if query.still is not None else []
         self.pictures = {search.source: search for search in searches}
         self.texts = TextSearch(reader, query) if query.text else None
+
+    def steer(self, guides: Floats) -> None:
+        """Leans the picture search towards what sets the guide images apart from the archive's usual picture."""
+        if len(guides) and (search := self.pictures.get("picture")):
+            videos = np.array(self.reader.live_videos()[:USUAL_VIDEOS], np.int64)
+            usual = self.reader.vectors("keyframes").rows(videos, self.reader.vectors("keyframes").counts(videos) // 2)
+            usual = usual.sum(axis=0) / max(usual.any(axis=1).sum(), 1)
+            lean = guides.mean(axis=0) - usual
+            lean -= (lean @ usual) / max(usual @ usual, 1e-9) * usual  # The usual picture neither gains nor loses.
+            self.pictures["picture"] = replace(search, query=search.query + GUIDE_PULL * lean)
 
     def moments(self) -> Iterator[Span]:
         """Searches deeper round by round. What a round gives does not depend on how many are taken, so pages agree."""

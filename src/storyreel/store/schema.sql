@@ -69,7 +69,7 @@ CREATE TABLE segments (
 ) WITHOUT ROWID;
 
 -- A block is one video's vectors of one kind, as little-endian float16. It never changes, and its number is never
--- used again, so an index that holds a block is right about it for ever.
+-- used again, so an index that holds a block is right about it for ever. Blocks of the kind 'links' are derived.
 CREATE TABLE blocks (
     block INTEGER PRIMARY KEY AUTOINCREMENT,
     video INTEGER NOT NULL REFERENCES videos ON DELETE CASCADE,

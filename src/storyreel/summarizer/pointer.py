@@ -61,10 +61,9 @@ class Pointer(nn.Module):
 
         in_video = self.frame_attention.within_groups(view.frame_keys, state, available, pool.videos, count)  # Eq. 3
         # W2 is linear, so the key of a video's context is the same blend of its frames' keys.
-        video_keys = in_video.new_zeros(batch, count, POINTER_WIDTH).scatter_add(
-            1, pool.videos[..., None].expand(-1, -1, POINTER_WIDTH), in_video[..., None] * view.frame_keys_for_videos
-        )
-        of_video = self.video_attention.distribution(video_keys, state, open_videos)  # Eq. 4
+        blended = (in_video[..., None] * view.frame_keys_for_videos).flatten(0, 1)
+        video_keys = blended.new_zeros(batch * count, POINTER_WIDTH).index_add_(0, pool.video_rows, blended)
+        of_video = self.video_attention.distribution(video_keys.view(batch, count, -1), state, open_videos)  # Eq. 4
         by_video = of_video.gather(1, pool.videos) * in_video  # Eq. 2
 
         of_guide = self.image_attention.distribution(view.guide_keys, state, pool.guide_features[..., 0] > 0)  # Eq. 5

@@ -1,6 +1,7 @@
 """A pool of candidate frames as a policy sees it: unit vectors, their relations, and guide images."""
 
 from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -52,11 +53,25 @@ class Pool:
     guide_features: Tensor  # (B, G, 2): a weight, and 1 for a real image
     anchor_similarity: Tensor  # (B, N, A), to the most relevant frames, by which coverage is judged
     anchor_weights: Tensor  # (B, A), summing to 1
+    ranks: Tensor  # (B, N), by relevance; the first A are the anchors
 
     @classmethod
     def stack(cls, pools: list[Self], repeats: int = 1) -> Self:
         """Joins pools of one each. Each stands `repeats` times in a row."""
         return cls(*(stacked([getattr(pool, field.name)[0] for pool in pools], repeats) for field in fields(cls)))
+
+    def similarity_to(self, picks: Tensor) -> Tensor:
+        """(B,) → (B, N). Most picks are anchors, whose similarities are known."""
+        rows = torch.arange(len(picks), device=picks.device)
+        if (ranks := self.ranks[rows, picks]).max() < ANCHORS:
+            return self.anchor_similarity[rows, :, ranks]
+        return torch.bmm(self.frames[rows, picks][:, None], self.frames.mT)[:, 0]
+
+    @cached_property
+    def video_rows(self) -> Tensor:
+        """(B N,): each frame's video, numbered through the whole batch."""
+        batch, count = self.video_weights.shape
+        return (self.videos + count * torch.arange(batch, device=self.videos.device)[:, None]).flatten()
 
     def to(self, device: torch.device) -> Self:
         return type(self)(*(getattr(self, field.name).to(device) for field in fields(self)))
@@ -73,7 +88,8 @@ def make_pool(frames: Frames) -> Pool:
     vectors, relevance = frames.vectors, frames.relevance
     _, first, videos = np.unique(frames.videos, return_index=True, return_inverse=True)
     weights = np.exp(relevance - relevance.max())
-    anchors = np.argsort(-relevance, kind="stable")[:ANCHORS]
+    order = np.argsort(-relevance, kind="stable")
+    anchors = order[:ANCHORS]
     similarity = vectors @ vectors[anchors].T
     anchor_weights = weights[anchors] / weights[anchors].sum()
     elsewhere = videos[:, None] != videos[anchors]
@@ -102,7 +118,7 @@ def make_pool(frames: Frames) -> Pool:
     arrays = (
         *(vectors, np.ones(len(vectors), bool), videos, features),
         *(np.exp(shortfall(frames.video_matches))[first], frames.texts[first]),
-        *(np.vstack([stand_ins, frames.images]), guide_features, similarity, anchor_weights),
+        *(np.vstack([stand_ins, frames.images]), guide_features, similarity, anchor_weights, order.argsort()),
     )
     tensors = (torch.from_numpy(np.ascontiguousarray(array))[None] for array in arrays)
     return Pool(*(tensor.float() if tensor.is_floating_point() else tensor for tensor in tensors))

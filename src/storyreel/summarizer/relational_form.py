@@ -19,7 +19,8 @@ CHANGING_FEATURES = 7
 class Story(NamedTuple):
     """The summary so far, Y(t-1), as its relations to each frame, guide, anchor and video."""
 
-    guide_fit: Tensor  # (B, G, N), which does not change
+    features: Tensor  # (B, STATIC_FEATURES, N), which does not change
+    guide_fit: Tensor  # (B, G, N), nor does this
     nearest: Tensor  # (B, N), the similarity to the most similar frame chosen
     to_last: Tensor  # (B, N)
     untold: Tensor  # (B, N), how far its position in its video is from that of any frame chosen
@@ -39,7 +40,9 @@ class RelationalPointer(Pointer):
     def begin(self, pool: Pool) -> Story:
         by_frame = pool.frames.new_zeros(pool.present.shape)
         others = map(torch.zeros_like, (pool.guide_features[..., 0], pool.anchor_weights, pool.video_weights))
-        return Story(pool.guides @ pool.frames.mT, by_frame, by_frame, by_frame + 0.5, *others)
+        return Story(
+            pool.features.mT.contiguous(), pool.guides @ pool.frames.mT, by_frame, by_frame, by_frame + 0.5, *others
+        )
 
     def see(self, pool: Pool, kept: Story, available: Tensor, progress: float) -> View:
         gains = (pool.anchor_similarity - kept.anchors_shown[:, None]).relu_()
@@ -54,7 +57,8 @@ class RelationalPointer(Pointer):
             (uses - uses.amin(dim=1, keepdim=True)).clamp(max=6) / 2,
             torch.full_like(coverage, progress),
         ]
-        frames = self.embed_frame(torch.cat([pool.features, torch.stack(changing, dim=2)], dim=2)).tanh()
+        inputs = torch.cat([kept.features, torch.stack(changing, dim=1)], dim=1).mT
+        frames = 2 * (2 * self.embed_frame(inputs)).sigmoid() - 1  # tanh, by way of the quicker sigmoid
         guides = self.embed_guide(torch.cat([pool.guide_features, 2 * kept.guides_shown[..., None]], dim=2)).tanh()
         videos = self.embed_video(torch.stack([pool.video_weights, kept.video_uses.log1p()], dim=2)).tanh()
         return self.view(
@@ -63,8 +67,9 @@ class RelationalPointer(Pointer):
 
     def note(self, pool: Pool, kept: Story, picks: Tensor) -> Story:
         rows, positions = torch.arange(len(picks), device=picks.device), pool.features[..., POSITION]
-        to_last = torch.bmm(pool.frames[rows, picks][:, None], pool.frames.mT)[:, 0]
+        to_last = pool.similarity_to(picks)
         return Story(
+            kept.features,
             kept.guide_fit,
             torch.maximum(kept.nearest, to_last),
             to_last,
