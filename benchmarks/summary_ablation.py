@@ -12,39 +12,39 @@ from storyreel.summarizer.rewards import DEFAULT_BETAS, Betas, Task
 from storyreel.summarizer.simulation import simulate, train_on_simulation
 
 STEPS = 400
-# An attention's evidence is among the frames' features too, so taking it away means hiding those as well.
-EVIDENCE = {
-    "video attention": [],
-    "image attention": [features.TO_GUIDES, features.TO_IMAGES, features.VIDEO_TO_IMAGES],
-    "query attention": [features.MATCH, features.VIDEO_MATCH, features.RELEVANCE, features.RANK],
+# What image and query attention look at reaches the frames as features too. Hiding those leaves the attention alone
+# to carry it, and shows what it can do.
+FEATURES = {
+    "image": [features.TO_GUIDES, features.TO_IMAGES, features.VIDEO_TO_IMAGES],
+    "query": [features.MATCH, features.VIDEO_MATCH, features.RELEVANCE, features.RANK],
 }
-VARIANTS = [
-    "untrained",
-    "whole",
-    *EVIDENCE,
-    *(f"{name} and its evidence" for name in list(EVIDENCE)[1:]),
-    *Betas._fields,
-]
+ATTENTIONS = ("video", "image", "query")
+VARIANTS = ["untrained", "whole", *(f"no {name} attention" for name in ATTENTIONS)]
+VARIANTS += [f"no {name} features{more}" for name in FEATURES for more in ("", " or attention")]
+VARIANTS += [f"no {name}" for name in Betas._fields] + ["only query_adaptability", "only coherence"]
+VARIANTS += [f"only {name} attention" for name in ATTENTIONS[1:]]
 
 
 def judge(variant: str) -> str:
     torch.set_num_threads(1)
-    policy = new_policy("default", 0, 0)
-    policy.parts = tuple(not variant.startswith(name) for name in EVIDENCE)
-    if variant.endswith("evidence"):
-        see, hidden = policy.see, torch.tensor(EVIDENCE[variant.partition(" and")[0]])
-        policy.see = lambda pool, *rest: see(replace(pool, features=pool.features.index_fill(2, hidden, 0)), *rest)
+    policy, subject = new_policy("default", 0, 0), [*variant.split(), ""][1]
+    alone, betas = variant.startswith("only"), DEFAULT_BETAS
+    if variant.endswith("attention"):
+        policy.parts = tuple((subject == name) == alone for name in ATTENTIONS)
+    if subject in Betas._fields:
+        # The first phase has no coherence, and needs some other reward, however faint, to take its weight.
+        betas = Betas(1e-9, 0, 0, 0, 0)._replace(**{subject: 1}) if alone else betas._replace(**{subject: 0})
+    if "features" in variant:
+        begin, hidden = policy.begin, torch.tensor(FEATURES[subject])
+        policy.begin = lambda pool: begin(replace(pool, features=pool.features.index_fill(2, hidden, 0)))
     if variant != "untrained":
-        train_on_simulation(
-            policy, STEPS, 0, DEFAULT_BETAS._replace(**{variant: 0} if variant in Betas._fields else {})
-        )
+        train_on_simulation(policy, STEPS, 0, betas)
     random = np.random.default_rng(999)
     task = Task.stack([simulate(random, 12) for _ in range(2000)])
     with torch.no_grad():
         picks, _ = policy(task.pool, 8)
     figures = [task.reward(picks).mean(), *task.rewards(picks).mean(dim=0), task.on_topic.gather(1, picks).mean()]
-    name = variant if variant in ("untrained", "whole") else f"no {variant.replace('_', ' ')}"
-    return f"| {name} | {' | '.join(f'{figure:.3f}' for figure in figures)} |"
+    return f"| {variant} | {' | '.join(f'{figure:.3f}' for figure in figures)} |"
 
 
 if __name__ == "__main__":

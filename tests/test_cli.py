@@ -73,6 +73,7 @@ def test_json_is_the_apis_result_and_nothing_else(storyreel, demo, command, call
 
 def test_show_prints_shots_transcript_and_metadata(storyreel, demo):
     shown = storyreel("show", "Launch day.mp4", STORYREEL_ARCHIVE=str(demo.path)).stdout
+    assert storyreel("show", "Launch day.mp4", "--archive", demo.path, PYTHONIOENCODING="ascii").returncode == 0
     assert all(
         text in shown for text in ("title        Launch day", "0:05.0–0:10.0", "runs on strong coffee", "key concepts")
     )

@@ -43,7 +43,7 @@ def test_it_can_be_searched(old):
     assert old.search("a green triangle")[0].path.name == "two.mp4"
     assert [each.path.name for each in old.search('"the storm"', date_to="1987", tags="sea")] == ["one.mp4"]
     assert old.search("a gale stopped the ships")[0].path.name in ("one.mp4", "two.mp4")
-    assert old.links("one.mp4", 1)[0].path.name == "two.mp4"
+    assert "harbour" in {link.path.name: link.reason for link in old.links("one.mp4", 1)}["two.mp4"]
     assert old.summarize("a red circle").moments
 
 

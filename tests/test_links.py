@@ -268,3 +268,12 @@ def test_segments_have_key_words_and_concepts_from_a_vocabulary_that_can_be_repl
 def test_one_video_has_no_links(small_archive, videos):
     small_archive.index([clip(videos / "a.mp4", 1)])
     assert small_archive.links("a.mp4", 0) == small_archive.topics() == []
+
+
+def test_an_answer_does_not_repeat_links_while_there_are_others(planted):
+    answer = planted.query("harbour3 harbour4", length=3)
+    places = [
+        (each.path, each.time // 30)
+        for each in (*answer.summary.moments, *(link for links in answer.links for link in links))
+    ]
+    assert len(places) == 12 and len(set(places)) >= 11

@@ -11,6 +11,7 @@ from PIL import Image
 
 from storyreel import Archive, InputError, UsageError
 from storyreel.search.evidence import fuse
+from storyreel.words import printable
 
 SIZE = (320, 224)
 
@@ -131,7 +132,7 @@ def test_a_still_that_is_not_a_picture_is_named(library, tmp_path):
 @example('stems : "a" NOT {bridge}')
 @example("???")
 def test_any_query_is_text(library, text):
-    if text.strip():
+    if printable(text).strip():
         moments = library.search(text)
         assert [each.score for each in moments] == sorted((each.score for each in moments), reverse=True)
         assert moments or text.count('"') > 1

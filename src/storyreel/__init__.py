@@ -1,5 +1,6 @@
 """Search a video archive: matching moments, a summary across videos, and links from each moment."""
 
+from storyreel import threads  # noqa: F401
 from storyreel.archive import Archive
 from storyreel.errors import ArchiveError, InputError, ModelError, StoryreelError, UsageError
 from storyreel.records import (

@@ -70,12 +70,14 @@ class Answerer:
         last = max(duration - 1e-3, 0)
         return Anchor(number, min(start, last), min(end, duration if start < end else last))
 
-    def links(self, anchors: list[Anchor], limit: int, approach: "Approach") -> list[list[Link]]:
+    def links(
+        self, anchors: list[Anchor], limit: int, approach: "Approach", *, as_one_page: bool = False
+    ) -> list[list[Link]]:
         from storyreel.linker.links import Linker
 
         if not anchors or not limit:
             return [[] for _ in anchors]
-        found = Linker(self.reader, self.videos, approach).links(anchors, limit)
+        found = Linker(self.reader, self.videos, approach).links(anchors, limit, as_one_page=as_one_page)
         return [[self._link(kind, span) for kind, span in links] for links in found]
 
     def all_links(self, limit: int, approach: "Approach") -> Iterator[SegmentLinks]:

@@ -162,9 +162,8 @@ class Archive:
             search = answerer.search(text, image)
             moments = answerer.moments(search, limit)
             summary, spans = Summariser(answerer, self.settings, options).summary(search)
-            onward = answerer.links(
-                [Anchor(span.video, span.start, span.end) for span in spans], links, self._approach({})
-            )
+            anchors = [Anchor(span.video, span.start, span.end) for span in spans]
+            onward = answerer.links(anchors, links, self._approach({}), as_one_page=True)
         return Answer(search.query.text, moments, summary, onward, match_notices(moments))
 
     def train(

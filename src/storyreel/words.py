@@ -45,5 +45,5 @@ def field_name(text: str) -> str:
 
 
 def printable(text: str) -> str:
-    """Without control characters, or the stray surrogates that stand for bytes in a name that is not UTF-8."""
-    return regex.sub(r"[[\p{Cc}\p{Cs}]--[\n\t]]", "\N{REPLACEMENT CHARACTER}", text, flags=regex.V1)
+    """Without control characters, and with a mark for each stray byte of a name that is not UTF-8."""
+    return regex.sub(r"\p{Cs}", "\N{REPLACEMENT CHARACTER}", regex.sub(r"[^\P{Cc}\n\t]", "", text))

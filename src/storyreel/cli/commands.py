@@ -1,5 +1,6 @@
 """The commands. Exit status: 0 done, 1 failed or partly failed, 2 wrong usage."""
 
+import io
 import logging
 import sys
 from collections.abc import Callable
@@ -258,6 +259,8 @@ def demo(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # A terminal or pipe may not take every script.
     log = logging.getLogger("storyreel")
     log.addHandler(printing.NoticeHandler())
     log.setLevel(logging.INFO)

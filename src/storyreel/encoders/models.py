@@ -108,6 +108,6 @@ class Models:
     def speech(self) -> "SpeechRecogniser":
         from storyreel.encoders.whisper import SpeechRecogniser
 
-        files, streams, language = self.speech_files, self._settings.workers, self._settings.language
+        files, streams, language = self.speech_files, self._settings.workers, self._settings.language.lower()
         key = ("speech", files.fingerprint, streams, language)
         return _once(key, lambda: SpeechRecogniser(files, streams=streams, language=language))

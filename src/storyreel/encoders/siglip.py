@@ -68,7 +68,7 @@ class PictureEncoder:
         return siglip_vision(open_weights(self._files), self._config, int8=int8)
 
     def _try_int8(self, folder: Path) -> None:
-        """Without VNNI, x86 sums 8-bit products in 16 bits, and they overflow. Only a trial tells for certain."""
+        """Without VNNI, x86 sums 8-bit products in 16 bits, which can overflow. Only a trial tells for certain."""
         from PIL import Image
         from skimage import data
 

@@ -55,7 +55,8 @@ class Timeline:
             packet.dts += ticks
         self._watch_for_loss(packet, (stamp + ticks) * tick, length)
         self.now = max((stamp + ticks if packet.pts is None else packet.pts) * tick, 0.0)
-        self.end = max(self.end, self.now + length)
+        if not packet.is_discard:  # An edit list may end playback before the last packet.
+            self.end = max(self.end, self.now + length)
 
     def _watch_for_loss(self, packet: "av.Packet[Any]", time: float, length: float) -> None:
         """Some demuxers step over damage without a word. It shows as bytes skipped, and time lost from every stream."""

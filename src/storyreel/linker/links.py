@@ -19,7 +19,7 @@ from storyreel.store.reader import Reader
 
 # The paper re-ranks about 200 candidates for each anchor.
 DEFAULT_DEPTH, PAPER_DEPTH, DEEPER = 48, 200, 4
-TRUSTED_SHARE = 3
+TRUSTED_SHARE = LOOK_AHEAD = 3
 # The relevance at which a link stops being weak, and how fast its score rises from there.
 RELATED, STEEPNESS = 0.15, 3.0
 
@@ -47,14 +47,28 @@ class Linker:
         self._allowed = None if videos is None else np.isin(self._table.videos, videos)
         self._depth = DEFAULT_DEPTH if approach.method == "default" else PAPER_DEPTH
 
-    def links(self, anchors: list[Anchor], limit: int) -> list[list[tuple[LinkKind, Span]]]:
-        """For each anchor, best first. All share one pass over the vectors."""
+    def links(
+        self, anchors: list[Anchor], limit: int, *, as_one_page: bool = False
+    ) -> list[list[tuple[LinkKind, Span]]]:
+        """For each anchor, best first. All share one pass over the vectors.
+
+        On one page, a target that is already there, as an anchor or a link, gives way to one that is not.
+        """
         views = [AnchorView(self._table, anchor) for anchor in anchors]
-        nearest = self._nearest(views, self._depth)
-        return [
-            [self._link(view, *target) for target in islice(self._targets(view, rows), limit)]
-            for view, rows in zip(views, nearest, strict=True)
-        ]
+        shown, links = {view.main for view in views if as_one_page}, []
+        for view, nearest in zip(views, self._nearest(views, self._depth), strict=True):
+            new, old = list[tuple[int, float]](), list[tuple[int, float]]()
+            for row, relevance in islice(self._targets(view, nearest), LOOK_AHEAD * limit):
+                if old and relevance < RELATED:  # A good link twice is better than a poor one once.
+                    old.append((row, relevance))
+                else:
+                    (old if row in shown else new).append((row, relevance))
+                if len(new) == limit:
+                    break
+            chosen = [*new, *old][:limit]
+            shown.update(row for row, _ in chosen if as_one_page)
+            links.append([self._link(view, *target) for target in chosen])
+        return links
 
     def _nearest(self, views: list[AnchorView], depth: int) -> list[Integers]:
         return self._table.nearest(

@@ -12,7 +12,7 @@ WORD_WEIGHT = 1.4
 LENDERS, LENT_WEIGHT = 3, 0.5
 PROBE_WORDS, MOST_POSTINGS = 12, 500
 # In units of cost, what a target loses for repeating an earlier one, its video, or the anchor's own words.
-REPEAT_COST, SAME_VIDEO_COST, ECHO_COST = 0.1, 0.2, 0.2
+REPEAT_COST, SAME_VIDEO_COST, ECHO_COST = 0.1, 0.25, 0.2
 SAME_TARGET = 0.98
 
 
@@ -51,11 +51,11 @@ def diversified(view: AnchorView, rows: Integers, scores: Floats, diversity: flo
     table, cost = view.table, 0.75 * diversity / (1.25 - diversity)  # 0, 0.5 and 3 at the ends and the middle.
     vectors, videos, words = table.vectors(rows), table.videos[rows], table.rows["own"][rows]
     remaining = scores - cost * ECHO_COST * word_overlap(view.bag("own"), words)
-    likeness = np.zeros(len(rows))
+    likeness, video_cost = np.zeros(len(rows)), cost * SAME_VIDEO_COST * scores.max(initial=0)
     while len(rows) and remaining.max() > -np.inf:
         yield (best := int((remaining - cost * REPEAT_COST * likeness).argmax()))
         alike, same_video = vectors @ vectors[best], videos == videos[best]
         likeness = np.maximum(likeness, alike + 3 * word_overlap(as_bag(words[best]), words))
-        remaining -= cost * SAME_VIDEO_COST * same_video
+        remaining -= video_cost * same_video
         remaining[best] = -np.inf
         remaining[(alike > SAME_TARGET) & ~same_video] -= cost  # Another upload of the target just offered.

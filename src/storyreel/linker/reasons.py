@@ -51,4 +51,4 @@ def explain(view: AnchorView, row: int, *, weak: bool) -> tuple[LinkKind, tuple[
             else ("shows what is said", ("seems to show what is said here",))
         )
     by_picture = products[PICTURES].sum() > products[SPEECH].sum()
-    return "same subject", ("looks like the same subject" if by_picture else "talks about a related subject",)
+    return "same subject", ("shows a related scene" if by_picture else "talks about a related subject",)

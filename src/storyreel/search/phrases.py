@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import accumulate, groupby, pairwise, takewhile
 
+import numpy as np
+
 from storyreel.records import Integers, Line, Passage
 from storyreel.search.evidence import Evidence
 from storyreel.search.query import Query
@@ -16,17 +18,28 @@ PHRASE_STRENGTH = 2.0
 LONGEST_PAUSE_SECONDS = 10.0
 
 
-def find_phrases(reader: Reader, query: Query, texts: TextSearch, videos: Integers | None) -> list[Evidence]:
-    """Each occurrence, in the videos that have every phrase. The rest of the query only orders them."""
-    found: list[Evidence] = []
-    having_all: set[int] | None = None
-    for phrase in query.phrases:
-        keys = sorted(reader.keywords.with_phrase(stems_of(phrase), videos))
-        hits = [hit for evidence in texts.judge(keys) for hit in occurrences(reader, phrase, evidence)]
-        having = {hit.video for hit in hits}
-        having_all = having if having_all is None else having_all & having
-        found += hits
-    return [hit for hit in found if hit.video in (having_all or ())]
+def find_phrases(
+    reader: Reader, query: Query, texts: TextSearch, videos: Integers | None, depth: int
+) -> list[Evidence]:
+    """The occurrences, in videos that have every phrase, as far as `depth` passages for the first phrase lead.
+
+    The rest of the query orders them, so passages that hold its other words are taken first.
+    """
+    runs = [stems_of(phrase) for phrase in query.phrases]
+    for stems in runs[1:]:
+        videos = np.unique(np.array([video for video, _ in reader.keywords.with_phrase(stems, videos)], np.int64))
+
+    def hits_in(phrase: list[str], keys: list[Key]) -> list[Evidence]:
+        return [hit for evidence in texts.judge(sorted(keys)) for hit in occurrences(reader, phrase, evidence)]
+
+    found = hits_in(query.phrases[0], reader.keywords.with_phrase(runs[0], videos, depth, query.terms))
+    for phrase, stems in zip(query.phrases[1:], runs[1:], strict=True):
+        more = hits_in(
+            phrase, reader.keywords.with_phrase(stems, np.unique(np.array([hit.video for hit in found], np.int64)))
+        )
+        having = {hit.video for hit in more}
+        found = [hit for hit in found if hit.video in having] + more
+    return found
 
 
 def occurrences(reader: Reader, phrase: list[str], evidence: Evidence) -> Iterator[Evidence]:

@@ -32,9 +32,10 @@ class Query:
 def check_text(text: str, *, has_still: bool) -> str:
     if len(text) > limits.QUERY_CHARACTERS:
         raise UsageError(f"the query has {len(text):,} characters, and the limit is {limits.QUERY_CHARACTERS:,}")
-    if not text.strip() and not has_still:
+    text = printable(" ".join(text.split())).strip()
+    if not text and not has_still:
         raise UsageError("the query is empty")
-    return printable(" ".join(text.split()))
+    return text
 
 
 def build_query(text: str, image: Path | None, models: Models) -> Query:

@@ -16,6 +16,7 @@ from storyreel.search.pictures import PictureSearch
 from storyreel.search.query import Query
 from storyreel.search.texts import TextSearch
 from storyreel.store.reader import Reader
+from storyreel.words import stems_of
 
 FIRST_DEPTH, DEEPER = 256, 4
 # Only the head of a round is sure of its order, for better moments may lie just past its depth.
@@ -51,9 +52,9 @@ class Search:
     def moments(self) -> Iterator[Span]:
         """Searches deeper round by round. What a round gives does not depend on how many are taken, so pages agree."""
         taken: Taken = defaultdict(list)
-        depth, ceiling = FIRST_DEPTH, math.inf
+        depth, ceiling, size = FIRST_DEPTH, math.inf, self._size()
         while True:
-            is_last = bool(self.query.phrases) or depth >= self._size()
+            is_last = depth >= size
             for _, _, span in islice(
                 self.spans(self.evidence(depth), taken), None if is_last else depth // TRUSTED_SHARE
             ):
@@ -65,7 +66,7 @@ class Search:
 
     def evidence(self, depth: int) -> list[Evidence]:
         if self.texts and self.query.phrases:
-            return find_phrases(self.reader, self.query, self.texts, self._videos)
+            return find_phrases(self.reader, self.query, self.texts, self._videos, depth)
         hits = [hit for search in self.pictures.values() for hit in search.find(depth, self._videos)]
         return hits + (self.texts.find(depth, self._videos) if self.texts else [])
 
@@ -95,6 +96,9 @@ class Search:
                 yield strength, hit, Span(hit.video, start, end, hit.time, score, why, weak=strength < 0)
 
     def _size(self) -> int:
+        """The depth at which nothing more can be found."""
+        if self.query.phrases:
+            return len(self.reader.keywords.with_phrase(stems_of(self.query.phrases[0]), self._videos))
         indexes = self.reader.vectors("keyframes"), self.reader.vectors("passages")
         return max(index.total if self._videos is None else int(index.counts(self._videos).sum()) for index in indexes)
 

@@ -45,9 +45,12 @@ class KeywordIndex:
         alternatives = " OR ".join(map(_quoted, terms))
         return self._search(f"stems : ({alternatives})", videos, limit) if alternatives else []
 
-    def with_phrase(self, stems: Sequence[str], videos: Integers | None) -> list[tuple[int, int]]:
-        """(video, passage) for every passage in which the phrase may start."""
-        return self._search(_quoted(stems[:PHRASE_WORDS]), videos, -1)
+    def with_phrase(
+        self, stems: Sequence[str], videos: Integers | None, limit: int = -1, terms: Iterable[Sequence[str]] = ()
+    ) -> list[tuple[int, int]]:
+        """(video, passage) for the passages in which the phrase may start, those with more of `terms` first."""
+        phrase = _quoted(stems[:PHRASE_WORDS])
+        return self._search(f"{phrase} AND ({' OR '.join([phrase, *map(_quoted, terms)])})", videos, limit)
 
     def passages_by_video(self, term: Sequence[str]) -> dict[int, int]:
         """How many of each video's passages hold the term."""
