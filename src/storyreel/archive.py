@@ -236,10 +236,9 @@ class Archive:
             removed: set[str] = set()
             with reading(folder) as reader:
                 for path in _as_list(paths):
-                    under = reader.file_states(spellings(path)) or [
-                        file.path for file in reader.files_of(os.fspath(path))
-                    ]
-                    removed.update(under or [find_file(reader, path, by_name=False).path])
+                    under = reader.file_states(spellings(path))
+                    copies = [] if under else reader.files_of(find_file(reader, path, by_name=False).video_id or "")
+                    removed.update(under, (file.path for file in copies))
             Writer(folder).forget_files(removed)
             settle_stale_videos(folder, self._models)
             self._update_derived(force=True)
