@@ -22,14 +22,14 @@ def shots(seed):
 
 
 def content(archive):
-    """Everything stored of each file, but for whether it is offline."""
+    """Everything stored of each file, but for whether it is offline and what is derived for links."""
     whole = {}
     for file in archive.status():
         video = archive.video(file.path)
         with reading(archive._open()) as reader:
             number = reader.number(video.id)
             blocks = reader.connection.execute(
-                "SELECT kind, data FROM blocks WHERE video = ? ORDER BY kind", (number,)
+                "SELECT kind, data FROM blocks WHERE video = ? AND kind != 'links' ORDER BY kind", (number,)
             ).fetchall()
             keywords = [row[1:] for row in reader.keywords.rows(number or 0)]
         thumbnails = [archive._open().thumbnail(video.id, n).read_bytes() for n in range(len(video.keyframes))]

@@ -15,8 +15,9 @@ from storyreel.store.reader import Reader
 from storyreel.vectors import unit
 
 LEAST_CANDIDATES, CANDIDATES_PER_MOMENT = 64, 4
-# A clip that falls short of a match still counts if its video as a whole is about the query.
-NEAR_MATCH, WHOLE_VIDEO_MATCH = -1.5, 0.25
+# A clip that falls short of a match still counts if its video as a whole is about the query, and it is not far
+# behind that video's best.
+NEAR_MATCH, WHOLE_VIDEO_MATCH, MOST_BEHIND = -1.5, 0.25, 2.5
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,13 @@ def matching_clips(search: Search, length: int, edits: Edits) -> list[Clip]:
     on_average, overall = (
         dict(zip(videos.tolist(), each.tolist(), strict=True)) for each in video_strengths(search, hits, videos)
     )
-    hits = [hit for hit in hits if hit.strength >= (NEAR_MATCH if on_average[hit.video] >= WHOLE_VIDEO_MATCH else 0)]
+    peaks = {hit.video: hit.strength for hit in sorted(hits, key=lambda hit: hit.strength)}
+    floors = {
+        video: max(NEAR_MATCH, peak - MOST_BEHIND)
+        for video, peak in peaks.items()
+        if on_average[video] >= WHOLE_VIDEO_MATCH
+    }
+    hits = [hit for hit in hits if hit.strength >= min(floors.get(hit.video, 0), 0)]
     # Only the best videos can reach the pool, so clips are not worked out for the rest.
     best_videos = set(sorted({hit.video for hit in hits}, key=lambda video: -overall[video])[: pool_size(length)])
     clips, taken_from = [], Counter[int]()

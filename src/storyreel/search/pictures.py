@@ -13,6 +13,7 @@ from storyreel.vectors import unit
 BACKGROUND_SHARPNESS = 50.0
 CONTEXT_KEYFRAMES = 7
 CONTEXT_SHARPNESS = 20.0
+MOST_CONTEXT_GAIN = 0.75
 
 
 def usual_fit(pictures: Floats, background: Floats) -> Floats:
@@ -68,4 +69,6 @@ class PictureSearch:
         context = np.zeros((len(videos), len(self.query)), np.float32)
         for weight, row in zip(weights.T, rows.T, strict=True):
             context += weight[:, None] * vectors[row]
-        return (self.strengths(vectors[rows[:, CONTEXT_KEYFRAMES]]) + self.strengths(unit(context))) / 2
+        own = self.strengths(vectors[rows[:, CONTEXT_KEYFRAMES]])
+        # Standing next to a match does not make a frame one.
+        return own + np.minimum((self.strengths(unit(context)) - own) / 2, MOST_CONTEXT_GAIN)
