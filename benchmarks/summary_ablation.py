@@ -21,19 +21,14 @@ FEATURES = {
 ATTENTIONS = ("video", "image", "query")
 VARIANTS = ["untrained", "whole", *(f"no {name} attention" for name in ATTENTIONS)]
 VARIANTS += [f"no {name} features{more}" for name in FEATURES for more in ("", " or attention")]
-VARIANTS += [f"no {name}" for name in Betas._fields] + ["only query_adaptability", "only coherence"]
-VARIANTS += [f"only {name} attention" for name in ATTENTIONS[1:]]
+VARIANTS += [f"no {name}" for name in Betas._fields]
 
 
 def judge(variant: str) -> str:
     torch.set_num_threads(1)
     policy, subject = new_policy("default", 0, 0), [*variant.split(), ""][1]
-    alone, betas = variant.startswith("only"), DEFAULT_BETAS
-    if variant.endswith("attention"):
-        policy.parts = tuple((subject == name) == alone for name in ATTENTIONS)
-    if subject in Betas._fields:
-        # The first phase has no coherence, and needs some other reward, however faint, to take its weight.
-        betas = Betas(1e-9, 0, 0, 0, 0)._replace(**{subject: 1}) if alone else betas._replace(**{subject: 0})
+    policy.parts = tuple(not (subject == name and variant.endswith("attention")) for name in ATTENTIONS)
+    betas = DEFAULT_BETAS._replace(**{subject: 0} if subject in Betas._fields else {})
     if "features" in variant:
         begin, hidden = policy.begin, torch.tensor(FEATURES[subject])
         policy.begin = lambda pool: begin(replace(pool, features=pool.features.index_fill(2, hidden, 0)))

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from functools import cache
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -42,6 +43,7 @@ def _once(key: tuple[Any, ...], load: Callable[[], Model]) -> Model:
         return _loaded[key]
 
 
+@cache
 def _shipped(name: str) -> str:
     return (files("storyreel.encoders") / name).read_text(encoding="utf-8")
 
@@ -71,12 +73,11 @@ class Models:
     @property
     def background(self) -> Floats:
         """Everyday queries, against which a picture's match to the real one is judged."""
-        key = ("background", self.picture_files.fingerprint)
-        return _once(key, lambda: self.queries.encode_list(_shipped("background_queries.txt").splitlines()))
+        return self._encoded(tuple(_shipped("background_queries.txt").splitlines()))
 
     @property
     def slates(self) -> Floats:
-        return _once(("slates", self.picture_files.fingerprint), lambda: self.queries.encode_list(SLATES))
+        return self._encoded(SLATES)
 
     @property
     def concept_names(self) -> tuple[str, ...]:
@@ -94,8 +95,7 @@ class Models:
 
     @property
     def concept_vectors(self) -> Floats:
-        names = self.concept_names
-        return _once(("concepts", self.picture_files.fingerprint, names), lambda: self.queries.encode_list(names))
+        return self._encoded(self.concept_names)
 
     @property
     def sentences(self) -> "SentenceEncoder":
@@ -111,3 +111,9 @@ class Models:
         files, streams, language = self.speech_files, self._settings.workers, self._settings.language.lower()
         key = ("speech", files.fingerprint, streams, language)
         return _once(key, lambda: SpeechRecogniser(files, streams=streams, language=language))
+
+    def _encoded(self, queries: tuple[str, ...]) -> Floats:
+        from storyreel.encoders.siglip import encode_list
+
+        files = self.picture_files
+        return _once(("list", files.fingerprint, queries), lambda: encode_list(files, queries, lambda: self.queries))

@@ -2,7 +2,7 @@
 
 import hashlib
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -106,10 +106,11 @@ class QueryEncoder:
         ids += [self._tokenizer.pad_id()] * (self._length - len(ids))
         return unit(self._network(self._table(ids))[0])
 
-    def encode_list(self, queries: Sequence[str]) -> Floats:
-        """(queries, width), kept on disk: a long list takes half a minute."""
 
-        def encode(folder: Path) -> None:
-            np.save(folder / "vectors.npy", np.stack([self(query) for query in queries]))
+def encode_list(files: ModelFiles, queries: Sequence[str], load: Callable[[], QueryEncoder]) -> Floats:
+    """(queries, width), kept on disk: a long list takes half a minute, and the encoder half a gigabyte."""
 
-        return np.load(self._files.prepared(f"phrases-{short_hash(repr((PROMPT, queries)))}", encode) / "vectors.npy")
+    def encode(folder: Path) -> None:
+        np.save(folder / "vectors.npy", np.stack(list(map(load(), queries))))
+
+    return np.load(files.prepared(f"phrases-{short_hash(repr((PROMPT, queries)))}", encode) / "vectors.npy")

@@ -17,6 +17,7 @@ from storyreel.records import Floats, Line
 # ONNX Runtime, which runs the voice detector, reports usage unless this is set before it starts.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
+from ctranslate2 import StorageView
 from faster_whisper import WhisperModel
 from faster_whisper.audio import pad_or_trim
 from faster_whisper.tokenizer import Tokenizer
@@ -86,8 +87,10 @@ class SpeechRecogniser:
 
     def _transcribe(self, clips: Sequence[Floats]) -> list[list[Line]]:
         """The language is detected clip by clip, so it may change."""
-        features = np.stack([pad_or_trim(self._whisper.feature_extractor(clip)[..., :-1]) for clip in clips])
-        encoded = self._whisper.encode(features)
+        # Only decoding gains from a batch. Encoding one holds 70 MB of attention for each clip, and is no quicker.
+        features = (pad_or_trim(self._whisper.feature_extractor(clip)[..., :-1]) for clip in clips)
+        states = np.concatenate([np.array(self._whisper.encode(each)) for each in features])
+        encoded = StorageView.from_array(states)
         if self._language:
             languages = [self._language] * len(clips)
         else:
