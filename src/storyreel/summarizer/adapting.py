@@ -78,13 +78,12 @@ class Training:
             on_step(len(history), history[-1])
 
         after, plot = self._judge(policy, held_out, device), file.with_name(f"{self.form}-rewards.svg")
-        if after > before:
+        kept = after > before or (self.form == "paper" and not file.exists())  # That form has none to fall back on.
+        if kept:
             write_whole(file, save({name: each.cpu() for name, each in policy.state_dict().items()}))
         write_whole(plot, reward_plot(history, before, after).encode())
         checkpoint.file.unlink(missing_ok=True)
-        return TrainingReport(
-            self.form, self.steps, len(taught), len(held_out), before, after, after > before, device.type, plot
-        )
+        return TrainingReport(self.form, self.steps, len(taught), len(held_out), before, after, kept, device.type, plot)
 
     def _task(self, frames: Frames, random: np.random.Generator | None = None) -> Task:
         """In training, from a random set of the videos: as in the paper, few queries then give many pools."""
