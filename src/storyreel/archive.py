@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, Unpack, get_args
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from storyreel import limits
+from storyreel.arguments import check_choice, check_count
 from storyreel.encoders.models import Models
 from storyreel.errors import ArchiveError, InputError, UsageError
 from storyreel.filters import FilterOptions, Filters
@@ -157,7 +158,7 @@ class Archive:
         from storyreel.summarising import Summariser
 
         _check_page(limit, 0)
-        _check_count("links", links, 0, limits.LINKS_PER_MOMENT)
+        check_count("links", links, 0, limits.LINKS_PER_MOMENT)
         with self._answering(options, SummaryOptions) as answerer:
             search = answerer.search(text, image)
             moments = answerer.moments(search, limit)
@@ -183,10 +184,9 @@ class Archive:
         from storyreel.summarising import Summariser, suggest_queries
         from storyreel.summarizer.adapting import Training
 
-        _check_count("steps", steps, 1, limits.TRAINING_STEPS)
-        _check_count("seed", seed, 0, 2**31 - 1)
-        if form not in get_args(Form):
-            raise UsageError(f"form must be one of {', '.join(get_args(Form))}, not {form!r}")
+        check_count("steps", steps, 1, limits.TRAINING_STEPS)
+        check_count("seed", seed, 0, 2**31 - 1)
+        check_choice("form", form, Form)
         with self._answering({}) as answerer:
             asked = (
                 queries
@@ -207,7 +207,7 @@ class Archive:
         """What the archive is about, as BiLDA finds it: each topic's `size` likeliest words and visual concepts."""
         from storyreel.linker.topics import list_topics
 
-        _check_count("size", size, 1, limits.RESULTS)
+        check_count("size", size, 1, limits.RESULTS)
         with reading(self._open()) as reader:
             return list_topics(reader, size)
 
@@ -332,11 +332,6 @@ def _as_list(paths: PathLike | Iterable[PathLike]) -> list[PathLike]:
     return listed
 
 
-def _check_count(name: str, count: int, least: int, most: int) -> None:
-    if not least <= count <= most:
-        raise UsageError(f"{name} must be from {least} to {most:,}, not {count:,}")
-
-
 def _check_page(limit: int, offset: int) -> None:
-    _check_count("limit", limit, 1, limits.RESULTS)
-    _check_count("offset", offset, 0, limits.RESULTS - limit)
+    check_count("limit", limit, 1, limits.RESULTS)
+    check_count("offset", offset, 0, limits.RESULTS - limit)

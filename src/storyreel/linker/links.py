@@ -4,10 +4,10 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import get_args
 
 import numpy as np
 
+from storyreel.arguments import check_choice
 from storyreel.errors import UsageError
 from storyreel.linker import paper, ranking
 from storyreel.linker.anchors import AnchorView
@@ -32,9 +32,8 @@ class Approach:
     word2vec: bool = False
 
     def __post_init__(self) -> None:
-        for name, choices in (("method", get_args(LinkMethod)), ("direction", get_args(Direction))):
-            if getattr(self, name) not in choices:
-                raise UsageError(f"{name} must be one of {', '.join(choices)}, not {getattr(self, name)!r}")
+        check_choice("method", self.method, LinkMethod)
+        check_choice("direction", self.direction, Direction)
         if not 0 <= self.diversity <= 1:
             raise UsageError(f"diversity must be from 0 to 1, not {self.diversity}")
 

@@ -3,11 +3,12 @@
 import math
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, get_args
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from storyreel import limits
+from storyreel.arguments import check_choice, check_count
 from storyreel.errors import UsageError
 from storyreel.records import Candidates, Floats, Span, SummaryMethod
 from storyreel.summarizer.order import in_playing_order
@@ -33,10 +34,9 @@ class Brief:
     method: SummaryMethod = "default"
 
     def __post_init__(self) -> None:
-        if self.method not in get_args(SummaryMethod):
-            raise UsageError(f"method must be one of {', '.join(get_args(SummaryMethod))}, not {self.method!r}")
-        if self.length is not None and not 1 <= self.length <= limits.SUMMARY_MOMENTS:
-            raise UsageError(f"length must be from 1 to {limits.SUMMARY_MOMENTS}, not {self.length}")
+        check_choice("method", self.method, SummaryMethod)
+        if self.length is not None:
+            check_count("length", self.length, 1, limits.SUMMARY_MOMENTS)
         if self.duration is not None and not 0 < self.duration < math.inf:
             raise UsageError(f"duration must be more than 0 seconds, not {self.duration}")
 
