@@ -1,7 +1,8 @@
 """Indexes a folder and dies on cue: ARCHIVE VIDEOS SETTINGS HOW WHEN.
 
-HOW is "step" (killed at that SQL statement or file operation), "kill" or "interrupt" (after that many seconds), or
-"full" (no file may grow past that many bytes). A run that ends by itself prints its steps and its seconds.
+HOW is "step" (killed at that SQL statement or file operation), "kill" (after that many seconds), "interrupt" (once that
+many files are done), or "full" (no file may grow past that many bytes). A run that ends by itself prints its steps and
+its seconds.
 """
 
 import itertools
@@ -37,15 +38,21 @@ def audit(event, arguments):
         step()
 
 
-sqlite3.connect = traced
-sys.addaudithook(audit)
+def progress(state):
+    if how == "interrupt" and state.done_files == int(when) and not interrupted.is_set():
+        interrupted.set()
+        os.kill(os.getpid(), signal.SIGINT)
+
+
+interrupted = threading.Event()
+signal.signal(signal.SIGINT, signal.default_int_handler)
+if how == "step":  # Only then: sqlite3 swallows whatever is raised in a trace callback, Ctrl-C included.
+    sqlite3.connect = traced
+    sys.addaudithook(audit)
 if how == "full":
     resource.setrlimit(resource.RLIMIT_FSIZE, (int(when), int(when)))
-if how in ("kill", "interrupt"):
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    timer = threading.Timer(float(when), os.kill, (os.getpid(), signal.SIGKILL if how == "kill" else signal.SIGINT))
-    timer.daemon = True
-    timer.start()
+if how == "kill":  # Not a daemon, so it also kills a run that ends first.
+    threading.Timer(float(when), os.kill, (os.getpid(), signal.SIGKILL)).start()
 began = time.monotonic()
-archive.index([videos])
+archive.index([videos], progress=progress)
 print(next(steps), time.monotonic() - began)

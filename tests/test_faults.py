@@ -109,10 +109,10 @@ def test_killed_while_the_archive_is_being_made(night, tmp_path, small_models, s
         assert content(archive) == night.after
 
 
-@pytest.mark.parametrize("share", [0.1, 0.3, 0.5])
-def test_interrupted(night, tmp_path, small_models, share):
+@pytest.mark.parametrize("files_done", [0, 1, 4])
+def test_interrupted(night, tmp_path, small_models, files_done):
     folder = shutil.copytree(night.root / "before", tmp_path / "a")
-    assert "KeyboardInterrupt" in night.run(folder, "interrupt", share * night.seconds).stderr
+    assert "KeyboardInterrupt" in night.run(folder, "interrupt", files_done).stderr
     assert_recovers(night, folder, small_models)
 
 
