@@ -11,7 +11,7 @@ from PIL import Image
 
 from storyreel import Archive
 from storyreel.indexer.describing import describe
-from storyreel.indexer.discovery import stamp_of
+from storyreel.paths import stamp_of
 from storyreel.records import FileRecord, Footage, Keyframe, Line, Media, Metadata, Shot
 from storyreel.store.writer import Writer
 from storyreel.vectors import unit

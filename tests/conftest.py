@@ -88,6 +88,28 @@ def storyreel(tmp_path):
 
 
 @pytest.fixture(scope="session")
+def browser(needs):
+    from playwright.sync_api import sync_playwright
+
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=needs(shutil.which("chromium"), "chromium"), args=quiet)
+
+
+@pytest.fixture(scope="session")
+def cluster_settings(needs):
+    """From a server's name to the settings that reach it. `.ci/servers` starts them."""
+
+    def settings_for(name):
+        if name == "sqlite":
+            return {}
+        url = needs(os.environ.get(f"TEST_{name.upper()}_URL"), f"{name} (see .ci/servers)")
+        return {"elasticsearch": url, "elasticsearch_ca": os.environ.get("TEST_CA")}
+
+    return settings_for
+
+
+@pytest.fixture(scope="session")
 def needs():
     """Without a system package a test skips on a user's machine, and fails in CI."""
 

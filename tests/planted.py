@@ -1,6 +1,8 @@
 """Fills an archive through its writer with vectors made to order, which is far quicker than making videos."""
 
+import hashlib
 import io
+import os
 
 import numpy as np
 from PIL import Image
@@ -28,7 +30,7 @@ def plant(archive, path, pictures=None, speech=None, words=None, metadata=None):
     texts = [] if speech is None else words or [f"line {n}" for n in range(count)]
     lines = tuple(Line(start + 5, end - 5, text) for (start, end), text in zip(spans, texts, strict=False))
     media = Media(spans[-1][1], 8, 8, "25", "", "", "embedded" if lines else "none", lines, Metadata())
-    video_id = path.encode().hex()
+    video_id = hashlib.sha256(os.fsencode(path)).hexdigest()[:32]
     file = FileRecord(path, video_id, "done", catalog=metadata or Metadata())
 
     def encode(passages):

@@ -14,7 +14,7 @@ from typer.main import get_command
 
 from storyreel import limits
 from storyreel.cli.commands import app
-from storyreel.export.files import as_json
+from storyreel.export.json_text import as_json
 from storyreel.settings import Settings
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -92,7 +92,7 @@ def test_every_link_goes_to_one_file(storyreel, demo, tmp_path):
         (["search", "x", "--field", "desk"], 2, "NAME=VALUE"),
         (["links", "Launch day.mp4", "--at", "soon"], 2, "'soon' is not a time"),
         (["links", "nothing.mp4", "--at", "1"], 2, "nothing.mp4 is not in the archive"),
-        (["query", "x", "--videos", ".", "--out", "answer.doc"], 2, "must be one of .html, .json"),
+        (["query", "x", "--videos", ".", "--out", "answer.doc"], 2, "must be one of .mp4, .otio"),
         (["search", "x", "--archive", "typo"], 1, "there is no archive at"),
         (["index", "nowhere", "--archive", "new"], 1, "nowhere: No such file or directory"),
     ],
@@ -109,7 +109,7 @@ def test_a_partly_failed_run_ends_with_status_1_and_can_be_put_right(storyreel, 
     done = storyreel("index", videos)
     assert done.returncode == 1 and "failed  videos/bad.mp4: the file is empty" in done.stdout
     assert storyreel("remove", videos / "bad.mp4").stdout == "removed videos/bad.mp4\n"
-    assert storyreel("status").stdout == "done    videos/good.mp4\n1 file: 1 done\n"
+    assert storyreel("status").stdout.startswith("done    videos/good.mp4\n1 file: 1 done\nmetadata  SQLite\n")
 
 
 def test_progress_rises_to_the_whole(small_archive, videos):

@@ -14,6 +14,7 @@ import pytest
 from media import clip, film, pattern
 
 from storyreel import Archive, ArchiveError
+from storyreel.store.keywords import stored_keywords
 from storyreel.store.reader import reading
 
 
@@ -31,7 +32,7 @@ def content(archive):
             blocks = reader.connection.execute(
                 "SELECT kind, data FROM blocks WHERE video = ? AND kind != 'links' ORDER BY kind", (number,)
             ).fetchall()
-            keywords = [row[1:] for row in reader.keywords.rows(number or 0)]
+            keywords = [row[1:] for row in stored_keywords(reader.connection, number or 0)]
         thumbnails = [archive._open().thumbnail(video.id, n).read_bytes() for n in range(len(video.keyframes))]
         whole[file.path] = (
             video.id,

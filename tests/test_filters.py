@@ -1,9 +1,10 @@
-"""Filters and paging, against a plain reading of each filter over 1,000 planted videos."""
+"""Filters and paging, against a plain reading of each filter over 1,000 planted videos, in every store."""
 
 import datetime
 
 import numpy as np
 import pytest
+from clusters import STORES
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from planted import finish, plant
@@ -27,7 +28,7 @@ def facts(n):
 
 
 @pytest.fixture(scope="module")
-def planted(tmp_path_factory, models):
+def folder(tmp_path_factory, models):
     """The rare video matches worst of all, so no shortlist made before filtering would hold it."""
     random, query = np.random.default_rng(0), models.queries(QUERY)
     with Archive(tmp_path_factory.mktemp("filters") / "a") as archive:
@@ -37,6 +38,12 @@ def planted(tmp_path_factory, models):
             plant(archive, path, pictures, random.normal(size=(shots, 384)), ["the harbour"] * shots, metadata)
             if n == 950:  # The rest stay out of the saved index.
                 finish(archive)
+        return archive.path
+
+
+@pytest.fixture(scope="module", params=STORES)
+def planted(request, folder, cluster_settings):
+    with Archive(folder, **cluster_settings(request.param)) as archive:
         yield archive
 
 
@@ -71,7 +78,7 @@ FILTERS = st.fixed_dictionaries(
 )
 
 
-@settings(max_examples=20)
+@settings(max_examples=12)
 @given(FILTERS)
 def test_exactly_the_videos_that_pass_appear(planted, filters):
     passing = {facts(n)[0] for n in range(COUNT) if passes(n, **filters)}

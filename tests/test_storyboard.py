@@ -1,21 +1,11 @@
 """The storyboard page, in a real browser."""
 
 import json
-import shutil
 
 import pytest
 from media import film, scene
-from playwright.sync_api import sync_playwright
 
 from storyreel import StoryreelError
-
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-
-
-@pytest.fixture(scope="module")
-def browser(needs):
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=needs(shutil.which("chromium"), "chromium"), args=QUIET)
 
 
 def test_the_page_is_self_contained_and_fits_a_phone(browser, demo, tmp_path):

@@ -2,7 +2,16 @@
 
 from storyreel import threads  # noqa: F401
 from storyreel.archive import Archive
-from storyreel.errors import ArchiveError, InputError, ModelError, StoryreelError, UsageError
+from storyreel.errors import (
+    ArchiveError,
+    ClusterError,
+    InputError,
+    ModelError,
+    NotFoundError,
+    OfflineError,
+    StoryreelError,
+    UsageError,
+)
 from storyreel.records import (
     Answer,
     FileReport,
@@ -13,6 +22,7 @@ from storyreel.records import (
     Link,
     Metadata,
     Moment,
+    Overview,
     Problem,
     Progress,
     SegmentLinks,
@@ -27,6 +37,7 @@ __all__ = [
     "Answer",
     "Archive",
     "ArchiveError",
+    "ClusterError",
     "FileReport",
     "Guide",
     "IndexReport",
@@ -37,6 +48,9 @@ __all__ = [
     "Metadata",
     "ModelError",
     "Moment",
+    "NotFoundError",
+    "OfflineError",
+    "Overview",
     "Problem",
     "Progress",
     "SegmentLinks",

@@ -1,9 +1,9 @@
 """One request's view of the archive: one committed state, under one set of filters."""
 
+import copy
 import os
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,14 +12,14 @@ from storyreel.clock import format_time
 from storyreel.encoders.models import Models
 from storyreel.errors import UsageError
 from storyreel.filters import Filters
-from storyreel.options import Time
+from storyreel.options import Place, Still, Time
 from storyreel.paths import PathLike
 from storyreel.records import Anchor, Integers, Link, LinkKind, Moment, Segment, SegmentLinks, Span
-from storyreel.search.query import build_query
+from storyreel.search.extents import clip_around
+from storyreel.search.query import Query, build_query
 from storyreel.search.ranking import Search
 from storyreel.store.moments import moment_of
 from storyreel.store.reader import Reader
-from storyreel.store.scope import passing_videos
 from storyreel.store.videos import find_file
 
 if TYPE_CHECKING:
@@ -37,19 +37,25 @@ class Answerer:
         self, reader: Reader, models: Models, filters: Filters, only: Sequence[PathLike] | None = None
     ) -> None:
         self.reader, self.models, self._filters = reader, models, filters
-        self.videos = passing_videos(reader.connection, filters)
+        self.videos: Integers | None = None if filters == Filters() else reader.text_index.passing(filters)
         if only:
-            named = np.unique(
-                [self.anchor(video, 0).video for video in ([only] if isinstance(only, str | os.PathLike) else only)]
-            )
-            self.videos = named if self.videos is None else np.intersect1d(named, self.videos)
+            named = [only] if isinstance(only, str | os.PathLike) else only
+            self.videos = self.among([self.anchor(video, 0).video for video in named]).videos
 
     def videos_in_scope(self) -> Integers:
         live = np.array(self.reader.live_videos(), np.int64)
         return live if self.videos is None else live[np.isin(live, self.videos)]
 
-    def search(self, text: str, image: PathLike | None = None) -> Search:
-        query = build_query(text, None if image is None else Path(image), self.models)
+    def among(self, videos: Sequence[int]) -> "Answerer":
+        """The same view, of those of these videos that are in scope."""
+        narrowed, named = copy.copy(self), np.unique(np.array(videos, np.int64))
+        narrowed.videos = named if self.videos is None else np.intersect1d(named, self.videos)
+        return narrowed
+
+    def search(self, text: str, image: Still | None = None) -> Search:
+        return self.search_for(build_query(text, image, self.models))
+
+    def search_for(self, query: Query) -> Search:
         return Search(self.reader, query, self.models.background if query.text else None, self.videos)
 
     def moments(self, search: Search, limit: int, offset: int = 0) -> list[Moment]:
@@ -63,12 +69,25 @@ class Answerer:
         number = self.reader.number(file.video_id or "")
         if number is None:
             raise UsageError(f"{file.path} could not be indexed: {file.cause}")
-        duration = self.reader.value("SELECT duration FROM videos WHERE number = ?", number)
+        duration = self.reader.duration(number)
         if not 0 <= start <= end <= duration + END_SLACK_SECONDS:
             asked = f"{start:g} s" if start == end else f"{start:g} to {end:g} s"
             raise UsageError(f"{file.path} runs from 0 to {format_time(duration)}, and {asked} is not within that")
         last = max(duration - 1e-3, 0)
         return Anchor(number, min(start, last), min(end, duration if start < end else last))
+
+    def span_at(self, place: Place, why: tuple[str, ...] = ()) -> Span:
+        """A whole video, a range, or the shot or sentence around a time."""
+        if isinstance(place, Moment):
+            anchor = self.anchor(place.video_id, (place.start, place.end))
+            return Span(anchor.video, anchor.start, anchor.end, place.time, place.score, why)
+        if isinstance(place, str | os.PathLike):
+            video = self.anchor(place, 0).video
+            return Span(video, 0, self.reader.duration(video), 0, 1, why)
+        anchor = self.anchor(*place)
+        time = (anchor.start + anchor.end) / 2
+        ends = (anchor.start, anchor.end) if anchor.start < anchor.end else clip_around(self.reader, anchor.video, time)
+        return Span(anchor.video, *ends, time, 1, why)
 
     def links(
         self, anchors: list[Anchor], limit: int, approach: "Approach", *, as_one_page: bool = False
@@ -79,6 +98,11 @@ class Answerer:
             return [[] for _ in anchors]
         found = Linker(self.reader, self.videos, approach).links(anchors, limit, as_one_page=as_one_page)
         return [[self._link(kind, span) for kind, span in links] for links in found]
+
+    def links_from(self, spans: list[Span], limit: int, approach: "Approach") -> list[list[Link]]:
+        return self.links(
+            [Anchor(span.video, span.start, span.end) for span in spans], limit, approach, as_one_page=True
+        )
 
     def all_links(self, limit: int, approach: "Approach") -> Iterator[SegmentLinks]:
         videos = self.videos_in_scope().tolist()

@@ -1,8 +1,8 @@
 """The one entry object. It checks arguments and wires the parts together; they are imported as they are needed."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, Unpack
@@ -10,22 +10,26 @@ from typing import TYPE_CHECKING, Any, Self, Unpack
 from storyreel import limits
 from storyreel.arguments import check_choice, check_count
 from storyreel.encoders.models import Models
-from storyreel.errors import ArchiveError, InputError, UsageError
+from storyreel.errors import ArchiveError, ClusterError, InputError, NotFoundError, UsageError
 from storyreel.filters import FilterOptions, Filters
 from storyreel.identity import check_models, describe_models, model_names
-from storyreel.options import LinkOptions, SummaryOptions, Time
+from storyreel.options import Exportable, LinkOptions, Still, SummaryOptions, Time
 from storyreel.paths import PathLike, canonical, spellings
 from storyreel.records import (
-    Anchor,
     Answer,
+    Enrichment,
     FileReport,
     Form,
     IndexReport,
     Link,
+    Listed,
     Moment,
+    Overview,
     Problem,
     Progress,
     SegmentLinks,
+    Source,
+    Status,
     Summary,
     Topic,
     TrainingReport,
@@ -33,20 +37,30 @@ from storyreel.records import (
     match_notices,
 )
 from storyreel.settings import DEFAULT_ARCHIVE, load_settings
-from storyreel.store.folder import ArchiveFolder, check_can_create, create_archive, is_archive, writer_lock
-from storyreel.store.reader import reading
+from storyreel.store.folder import (
+    ArchiveFolder,
+    check_can_create,
+    create_archive,
+    is_archive,
+    save_settings,
+    writer_lock,
+)
+from storyreel.store.overview import list_files, overview_of
+from storyreel.store.reader import Reader, reading
+from storyreel.store.sources import source_of
 from storyreel.store.videos import find_file, video_of
 from storyreel.store.writer import Writer
 
 if TYPE_CHECKING:
     from storyreel.answering import Answerer
+    from storyreel.cluster.mirror import Mirror
     from storyreel.linker.links import Approach
 
 
 class Archive:
     """An archive folder, which the first `index` creates. Any number of threads and processes may read it.
 
-    Keyword arguments are settings, such as `workers=4`. `search`, `summarize`, `links` and `query` all take the
+    Keyword arguments are settings, such as `elasticsearch=URL`. `search`, `summarize`, `links` and `query` all take the
     filters that `FilterOptions` lists.
     """
 
@@ -54,6 +68,7 @@ class Archive:
         self.path = Path(os.path.realpath(os.path.expanduser(path)))
         self._overrides = settings
         self._opened: ArchiveFolder | None = None
+        self._mirror: Mirror | None = None
         self.settings = load_settings(self.path, settings)
         self._models = Models(self.settings)
         if is_archive(self.path):
@@ -68,7 +83,9 @@ class Archive:
     def close(self) -> None:
         if self._opened:
             self._opened.close()
-        self._opened = None
+        if self._mirror:
+            self._mirror.connection.close()
+        self._opened = self._mirror = None
 
     def index(
         self,
@@ -99,18 +116,19 @@ class Archive:
                 causes = [f"{path}: {cause}" for path, cause in scan.faults.items()]
                 raise InputError("; ".join(causes) or f"there are no videos in {', '.join(roots)}")
             self._create()
-        with self._writing() as folder:
+        cluster = self._cluster()
+        with self._writing() as folder, cluster.following() if cluster else nullcontext():
             report = Run(folder, self._models, self.settings, self._update_derived, speech, retry, progress).index(
                 roots, scan, Path(catalog) if catalog else None
             )
             self._update_derived()
-        return report
+        return replace(report, cluster_fault=cluster.try_catching_up()) if cluster else report
 
     def search(
         self,
         text: str = "",
         *,
-        image: PathLike | None = None,
+        image: Still | None = None,
         limit: int = 10,
         offset: int = 0,
         **filters: Unpack[FilterOptions],
@@ -149,7 +167,7 @@ class Archive:
         self,
         text: str,
         *,
-        image: PathLike | None = None,
+        image: Still | None = None,
         limit: int = 10,
         links: int = 3,
         **options: Unpack[SummaryOptions],
@@ -163,9 +181,30 @@ class Archive:
             search = answerer.search(text, image)
             moments = answerer.moments(search, limit)
             summary, spans = Summariser(answerer, self.settings, options).summary(search)
-            anchors = [Anchor(span.video, span.start, span.end) for span in spans]
-            onward = answerer.links(anchors, links, self._approach({}), as_one_page=True)
+            onward = answerer.links_from(spans, links, self._approach({}))
         return Answer(search.query.text, moments, summary, onward, match_notices(moments))
+
+    def enrich(
+        self,
+        text: str,
+        hits: Sequence[Sequence[str]],
+        *,
+        moments: int = 3,
+        links: int = 3,
+        **options: Unpack[SummaryOptions],
+    ) -> Enrichment:
+        """For another search's hits: the best `moments` of each, a summary across them all, and its links.
+
+        A hit lists the names of its videos: your own ids, or paths, file names or video ids. See `storyreel.plugin`.
+        """
+        from storyreel.enriching import enrich
+
+        check_count("the number of hits", len(hits), 0, limits.HITS)
+        check_count("moments", moments, 0, limits.LINKS_PER_MOMENT)
+        check_count("links", links, 0, limits.LINKS_PER_MOMENT)
+        with self._answering(options, SummaryOptions) as answerer:
+            found, summary, spans = enrich(answerer, self.settings, options, text, hits, moments)
+            return Enrichment(found, summary, answerer.links_from(spans, links, self._approach({})))
 
     def train(
         self,
@@ -225,6 +264,19 @@ class Archive:
         with reading(self._open()) as reader:
             return [FileReport(path, state.status, state.cause) for path, state in sorted(reader.file_states().items())]
 
+    def files(self, status: Status | None = None, *, limit: int = 100, offset: int = 0) -> list[Listed]:
+        """A page of the files, those in trouble first."""
+        with reading(self._open()) as reader:
+            return list_files(reader, status, limit, offset)
+
+    def overview(self) -> Overview:
+        """How much the archive holds, where its metadata is, and what runs where. A cluster is asked if it is there."""
+        from storyreel.devices import describe_devices
+
+        cluster = self._cluster()
+        with reading(self._open()) as reader:
+            return overview_of(reader, cluster.describe() if cluster else "SQLite", describe_devices(self.settings))
+
     def remove(self, paths: PathLike | Iterable[PathLike]) -> list[str]:
         """Takes files, folders of them, or ids out of the archive, and returns the paths. The videos are not touched.
 
@@ -239,10 +291,16 @@ class Archive:
                     under = reader.file_states(spellings(path))
                     copies = [] if under else reader.files_of(find_file(reader, path, by_name=False).video_id or "")
                     removed.update(under, (file.path for file in copies))
+                video_ids = {file.video_id for path in removed if (file := reader.file(path))}
             Writer(folder).forget_files(removed)
             settle_stale_videos(folder, self._models)
             self._update_derived(force=True)
             Writer(folder).erase_traces()
+        for piece in self.previews_folder.glob("*.mp4"):
+            if piece.name.partition("-")[0] in video_ids:
+                piece.unlink(missing_ok=True)
+        if (cluster := self._cluster()) and (fault := cluster.try_catching_up()):
+            raise ClusterError(fault)
         return sorted(removed)
 
     def check(self, *, repair: bool = False) -> list[Problem]:
@@ -250,23 +308,90 @@ class Archive:
         from storyreel.indexer.ingest import settle_stale_videos
         from storyreel.store.check import find_problems, rebuild
 
-        found = find_problems(self._open())
+        cluster = self._cluster()
+        found = find_problems(self._open()) + (cluster.problems() if cluster else [])
         if not repair:
             return [Problem(cause) for cause in found]
         with self._writing() as folder:
             rebuild(folder)
             settle_stale_videos(folder, self._models)
             self._update_derived(force=True)
-            left = find_problems(folder)
+            if cluster:
+                cluster.rebuild()
+            left = find_problems(folder) + (cluster.problems() if cluster else [])
         return [Problem(cause, repaired=cause not in left) for cause in dict.fromkeys(found + left)]
 
-    def export(
-        self, result: Answer | Summary | list[Moment] | list[Link] | Iterator[SegmentLinks], path: PathLike
-    ) -> None:
-        """Writes a result in the format that the extension names: .html or .json; for `all_links`, .jsonl or .trec."""
-        from storyreel.export.files import export
+    def migrate(self, to: str) -> None:
+        """Moves metadata and keyword search to the cluster at this URL, or back to "sqlite". Nothing is analysed.
 
-        export(result, Path(path))
+        The archive's settings file notes the choice, without any secret. Leaving a cluster deletes our indices there.
+        """
+        left, self._mirror = self._cluster(), None
+        self._overrides = {**self._overrides, "elasticsearch": "" if to == "sqlite" else to}
+        self.close()
+        cluster = self._cluster()
+        if cluster:
+            cluster.catch_up()
+        with self._writing():
+            save_settings(self.path, cluster.settings_to_save() if cluster else {"elasticsearch": ""})
+        if left and not (cluster and left.has_same_indices(cluster)):
+            left.leave()
+
+    def export(
+        self,
+        result: Exportable,
+        path: PathLike,
+        *,
+        title: str = "",
+        handles: float = 0,
+        remap: tuple[str, str] | None = None,
+    ) -> None:
+        """Writes a result, or a hand-picked list, in the format that the extension names. With none, a folder of clips.
+
+        `handles` adds seconds at both ends of each moment. `remap` replaces the start of the sources' paths.
+        """
+        from storyreel.exporting import export
+
+        with self._looking_up() as answerer:
+            export(answerer, result, Path(path).expanduser(), title, handles, remap)
+
+    def moment(self, video: PathLike, at: Time, *, time: float | None = None) -> Moment:
+        """A (start, end) range, or the shot or sentence at a time, as a moment. `time` chooses its thumbnail."""
+        with self._looking_up() as answerer:
+            span = answerer.span_at((video, at))
+            return answerer.moment(
+                replace(span, time=time) if time is not None and span.start <= time < span.end else span
+            )
+
+    def source(self, video_id: str) -> Source:
+        """The file from which a video can be played."""
+        with reading(self._open()) as reader:
+            return source_of(reader, video_id)
+
+    def thumbnail(self, video_id: str, keyframe: int) -> Path:
+        with reading(self._open()) as reader:
+            if not reader.files_of(video_id) or not (file := reader.folder.thumbnail(video_id, keyframe)).is_file():
+                raise NotFoundError(f"the archive has no thumbnail {keyframe} of {video_id}")
+            return file
+
+    def warm_up(self) -> None:
+        """Loads every model and index that a question can need, so that the first one is as quick as the rest."""
+        from storyreel.summarizer.policies import current_policy
+
+        self._open()
+        _ = self._models.pictures, self._models.slates, current_policy(self.path, "default")
+        for moment in self.query("a video").moments[:1]:
+            self.links(moment.video_id, moment.time)
+
+    def ping(self) -> None:
+        """Raises unless the archive, and its cluster if it has one, can be read."""
+        with reading(self._open()):
+            if cluster := self._cluster():
+                cluster.marks()
+
+    @property
+    def previews_folder(self) -> Path:
+        return self.settings.cache_dir.expanduser() / "previews"
 
     def _open(self) -> ArchiveFolder:
         if not self._opened:
@@ -302,8 +427,32 @@ class Archive:
                 f"there is no option {min(unknown)!r} here; there are {', '.join(sorted(known.__optional_keys__))}"
             )
         filters = Filters.parse(options)
-        with reading(self._open()) as reader:
+        with self._reading_with_words() as reader:
             yield Answerer(reader, self._models, filters, options.get("videos"))
+
+    @contextmanager
+    def _looking_up(self) -> Iterator["Answerer"]:
+        """For what needs no search, and so no cluster."""
+        from storyreel.answering import Answerer
+
+        with reading(self._open()) as reader:
+            yield Answerer(reader, self._models, Filters())
+
+    def _reading_with_words(self) -> AbstractContextManager[Reader]:
+        if cluster := self._cluster():
+            from storyreel.cluster.text_index import reading_with
+
+            return reading_with(cluster)
+        return reading(self._open())
+
+    def _cluster(self) -> "Mirror | None":
+        folder = self._open()
+        if self.settings.elasticsearch and not self._mirror:
+            from storyreel.cluster.mirror import Mirror
+            from storyreel.linker.model import label_segments
+
+            self._mirror = Mirror(folder, self.settings, label_segments)
+        return self._mirror
 
     def _approach(self, options: LinkOptions) -> "Approach":
         from storyreel.linker.links import Approach

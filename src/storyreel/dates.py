@@ -1,6 +1,7 @@
 """Dates as catalogues spell them, to ISO text that may be partial: 1969, 1969-07 or 1969-07-20."""
 
 import re
+from calendar import monthrange
 from datetime import date
 from typing import Literal
 
@@ -29,6 +30,12 @@ def parse_date(text: str, order: Order | None = None) -> str:
     except ValueError as error:
         raise ValueError(f"{text!r} is not a date: {error}") from None
     return whole.isoformat()[: 10 if month and day else 7 if month else 4]
+
+
+def first_and_last_day(partial: str) -> tuple[str, str]:
+    """Of an ISO date that may be partial."""
+    first, month = (partial + "-01-01")[:10], (partial + "-12")[:7]
+    return first, partial if len(partial) == 10 else f"{month}-{monthrange(int(month[:4]), int(month[5:]))[1]}"
 
 
 def _without_time(text: str) -> str:

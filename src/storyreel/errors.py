@@ -13,9 +13,21 @@ class ArchiveError(StoryreelError):
     """The archive folder is missing, busy, damaged, full, or made with other models or a newer format."""
 
 
+class ClusterError(StoryreelError):
+    """Elasticsearch or OpenSearch cannot be reached, refuses a request, or holds an index that is not ours."""
+
+
+class NotFoundError(UsageError):
+    """The archive has no such video."""
+
+
 class ModelError(StoryreelError):
     """A model cannot be found, downloaded or prepared."""
 
 
 class InputError(StoryreelError):
     """A video, sidecar, catalogue or picture cannot be read."""
+
+
+class OfflineError(InputError):
+    """A video's file is gone, or is no longer what was indexed."""

@@ -1,11 +1,12 @@
 """The filters that search, summaries and links share."""
 
 import datetime
+import json
 import math
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Self, TypedDict
+from typing import Any, Self, TypedDict
 
 from storyreel.dates import parse_date
 from storyreel.errors import UsageError
@@ -21,6 +22,7 @@ class FilterOptions(TypedDict, total=False):
     tags: it has this tag, or all of these.
     min_duration, max_duration: its length, in seconds.
     fields: each of these metadata fields has the value given, or one of the values given. Case is ignored.
+    dsl: on a cluster, its document in the videos index matches this query, given as a mapping or as JSON.
     """
 
     folder: PathLike | Sequence[PathLike] | None
@@ -30,6 +32,7 @@ class FilterOptions(TypedDict, total=False):
     min_duration: float | None
     max_duration: float | None
     fields: Mapping[str, str | int | Sequence[str]] | None
+    dsl: Mapping[str, Any] | str | None
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,7 @@ class Filters:
     min_duration: float | None = None
     max_duration: float | None = None
     facets: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    dsl: dict[str, Any] | None = None
 
     @classmethod
     def parse(cls, options: FilterOptions) -> Self:
@@ -67,9 +71,25 @@ class Filters:
             date_from,
             date_to,
             shortest,
-            longest,
+            None if longest == math.inf else longest,
             tuple((field_name(printable(name)), _values(value)) for name, value in wanted),
+            _query(options.get("dsl")),
         )
+
+
+def _query(dsl: Mapping[str, Any] | str | None) -> dict[str, Any] | None:
+    """People paste a whole search body as often as the query alone."""
+    if dsl is None:
+        return None
+    try:
+        query = json.loads(dsl if isinstance(dsl, str) else json.dumps(dict(dsl), default=str))
+    except (ValueError, TypeError, RecursionError) as error:
+        raise UsageError(f"the dsl filter is not JSON: {error}") from error
+    if isinstance(query, dict) and query.keys() == {"query"}:
+        query = query["query"]
+    if not isinstance(query, dict) or len(query) != 1:
+        raise UsageError('the dsl filter must be one query, such as {"term": {"tags": "news"}}')
+    return query
 
 
 def _values(value: str | int | Sequence[str]) -> tuple[str, ...]:

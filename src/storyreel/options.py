@@ -1,15 +1,19 @@
 """The keyword arguments that several of `Archive`'s methods share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import BinaryIO
 
 from storyreel.filters import FilterOptions
 from storyreel.paths import PathLike
-from storyreel.records import Direction, LinkMethod, Moment, SummaryMethod
+from storyreel.records import Answer, Direction, LinkMethod, Moment, SegmentLinks, Summary, SummaryMethod, Video
 
+Still = PathLike | BinaryIO
+"""A picture's path, or its open file."""
 Time = float | tuple[float, float]
 """Seconds, or a start and an end."""
 Place = Moment | PathLike | tuple[PathLike, Time]
 """A moment from an earlier result, a whole video, or a video and a time."""
+Exportable = Answer | Summary | Sequence[Place] | Video | Iterator[SegmentLinks]
 
 
 class SummaryOptions(FilterOptions, total=False):

@@ -1,6 +1,12 @@
-"""How a path that a user gives becomes the path that the archive knows."""
+"""How a path that a user gives becomes the path that the archive knows, and how a file is replaced."""
 
 import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from storyreel.errors import UsageError
 
 PathLike = str | os.PathLike[str]
 
@@ -15,7 +21,25 @@ def canonical(path: PathLike) -> str:
 
 def spellings(path: PathLike) -> list[str]:
     """The paths under which something may have been indexed: a scan keeps the names of the links that it follows."""
+    if "\0" in os.fspath(path):
+        raise UsageError("a path has a NUL character in it")
     return list(dict.fromkeys((os.path.abspath(os.path.expanduser(path)), canonical(path), os.path.realpath(path))))
+
+
+@contextmanager
+def replacing(file: Path) -> Iterator[Path]:
+    """Gives a hidden path to write to, which then takes the file's place. So the file appears whole or not at all."""
+    draft = file.with_name(f".storyreel-{secrets.token_hex(8)}{file.suffix}")
+    try:
+        yield draft
+        draft.replace(file)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def stamp_of(about: os.stat_result) -> str:
+    """Changes when the file does."""
+    return f"{about.st_size}:{about.st_mtime_ns}"
 
 
 def is_within(path: str, folder: str) -> bool:

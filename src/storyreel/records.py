@@ -8,6 +8,8 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from storyreel.errors import OfflineError
+
 Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
@@ -96,7 +98,11 @@ class Metadata:
 
 @dataclass(frozen=True, slots=True)
 class Media:
-    """What decoding tells about a file. `damage` says where it could not be read; `tags` are the container's."""
+    """What decoding tells about a file. `damage` says where it could not be read; `tags` are the container's.
+
+    `timecode` is that of the first frame, which is shown at `picture_start`. Where the `clock_jumps`, as at a splice
+    in a broadcast, the file's own timestamps are no use for seeking.
+    """
 
     duration: float
     width: int
@@ -107,6 +113,9 @@ class Media:
     speech: SpeechSource
     lines: tuple[Line, ...]
     tags: Metadata
+    picture_start: float = 0.0
+    sound_channels: int = 0
+    clock_jumps: bool = False
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
@@ -229,6 +238,29 @@ class Moment:
     video_id: str
 
 
+@dataclass(frozen=True, slots=True)
+class Source:
+    """A video's file, for playing or cutting. `offline` says why it cannot be read just now."""
+
+    path: Path
+    media: Media
+    offline: str
+
+    def require_online(self) -> None:
+        if self.offline:
+            raise OfflineError(f"{self.path}: {self.offline}")
+
+
+@dataclass(frozen=True, slots=True)
+class Cut:
+    """A moment to export, with its handles included, and the lines that are spoken in it."""
+
+    moment: Moment
+    source: Source
+    rights: str
+    lines: list[Line]
+
+
 def match_notices(moments: list[Moment]) -> list[str]:
     """What a user should be told about the first page of a search."""
     if not moments:
@@ -317,6 +349,15 @@ class Answer:
 
 
 @dataclass(frozen=True, slots=True)
+class Enrichment:
+    """What to add to another search's hits. `moments[i]` is for hit i, and None if its video is not in the archive."""
+
+    moments: list[list[Moment] | None]
+    summary: Summary
+    links: list[list[Link]]
+
+
+@dataclass(frozen=True, slots=True)
 class Video:
     path: Path
     status: Status
@@ -349,17 +390,45 @@ class FileReport:
 
 
 @dataclass(frozen=True, slots=True)
+class Listed:
+    """A file in a listing. One that could never be read has no `video_id`."""
+
+    path: str
+    status: Status
+    cause: str
+    video_id: str
+    title: str
+    duration: float
+
+
+@dataclass(frozen=True, slots=True)
+class Overview:
+    """The archive as a whole. `files` counts them by status; `devices` says what runs where."""
+
+    files: dict[str, int]
+    videos: int
+    seconds: float
+    keyframes: int
+    fields: list[str]
+    store: str
+    devices: dict[str, str]
+
+
+@dataclass(frozen=True, slots=True)
 class IndexReport:
+    """`cluster_fault` says why a cluster could not be brought up to date. The analysis is saved all the same."""
+
     files: list[FileReport]
     notices: list[str]
+    cluster_fault: str = ""
 
     def __iter__(self) -> Iterator[FileReport]:
         return iter(self.files)
 
     @property
     def ok(self) -> bool:
-        """Whether no file failed, wholly or in part. Being offline is not failing."""
-        return all(file.status in ("done", "offline") for file in self.files)
+        """Whether nothing failed, wholly or in part. Being offline is not failing."""
+        return not self.cluster_fault and all(file.status in ("done", "offline") for file in self.files)
 
 
 @dataclass(frozen=True, slots=True)

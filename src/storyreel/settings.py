@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from platformdirs import user_cache_path
-from pydantic import Field, ValidationError
+from pydantic import Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
 
 from storyreel.errors import UsageError
@@ -40,6 +40,15 @@ class Settings(BaseSettings):
     workers: int = Field(default_factory=usable_cores, ge=1, le=1024)
     decoder_timeout: float = Field(default=120, gt=0)
     cache_dir: Path = user_cache_path("storyreel")
+    elasticsearch: SecretStr = SecretStr("")  # A URL may have a password in it.
+    elasticsearch_api_key: SecretStr = SecretStr("")
+    elasticsearch_user: str = ""
+    elasticsearch_password: SecretStr = SecretStr("")
+    elasticsearch_ca: Path | None = None
+    elasticsearch_prefix: str = Field(default="", pattern=r"^([a-z0-9][a-z0-9_.-]{0,99})?$")
+    elasticsearch_timeout: float = Field(default=30, gt=0, le=3600)
+    token: SecretStr = SecretStr("")
+    preview_cache_mb: int = Field(default=1024, ge=16)
 
 
 def load_settings(archive: Path, overrides: dict[str, Any]) -> Settings:
@@ -57,4 +66,6 @@ def load_settings(archive: Path, overrides: dict[str, Any]) -> Settings:
         name = str(fault["loc"][0])
         origin = "" if name in given else f"STORYREEL_{name.upper()}: " if name in from_environment else f"{file}: "
         cause = "there is no such setting" if fault["type"] == "extra_forbidden" else fault["msg"]
-        raise UsageError(f"{origin}setting {name}: {cause}") from error
+        raise UsageError(
+            f"{origin}setting {name}: {cause}"
+        ) from None  # The cause would show the value, maybe a secret.

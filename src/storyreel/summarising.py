@@ -1,6 +1,5 @@
 """Joins what a summary needs: candidates from search, an editor's choices, guide images, and the chooser."""
 
-import math
 import os
 from collections import Counter
 from itertools import chain
@@ -12,9 +11,8 @@ import numpy as np
 from storyreel.answering import Answerer
 from storyreel.errors import UsageError
 from storyreel.options import Place, SummaryOptions
-from storyreel.records import Candidates, Floats, Guide, Moment, Span, Summary
+from storyreel.records import Candidates, Floats, Guide, Span, Summary
 from storyreel.search.candidates import Edits, all_clips, candidates_from, matching_clips, pool_size
-from storyreel.search.extents import clip_around
 from storyreel.search.ranking import Search
 from storyreel.settings import Settings
 from storyreel.summarizer.summary import Brief, choose_summary, frames_of, without_repeats
@@ -56,7 +54,9 @@ class Summariser:
 
     def _candidates(self, search: Search | None, images: Floats) -> Candidates:
         pins = [self._pin(place) for place in self._options.get("pin") or ()]
-        edits = Edits(list(dict.fromkeys(pins)), [self._span(place) for place in self._options.get("exclude") or ()])
+        edits = Edits(
+            list(dict.fromkeys(pins)), [self._exclusion(place) for place in self._options.get("exclude") or ()]
+        )
         length, models = self._brief.most_moments, self._models
         if search:
             search.steer(images)
@@ -65,25 +65,20 @@ class Summariser:
             clips, meaning, most = all_clips(self._reader, self._answerer.videos_in_scope(), length, edits), None, None
         return candidates_from(self._reader, clips, edits, meaning, models.slates, models.background, most)
 
-    def _span(self, place: Place) -> Span:
-        if isinstance(place, Moment):
-            anchor = self._answerer.anchor(place.video_id, (place.start, place.end))
-            return Span(anchor.video, anchor.start, anchor.end, place.time, place.score, ("pinned",))
-        if isinstance(place, str | os.PathLike):
-            return Span(self._answerer.anchor(place, 0).video, 0, math.inf, 0, 1, ())
-        anchor = self._answerer.anchor(*place)
-        return Span(anchor.video, anchor.start, anchor.end, (anchor.start + anchor.end) / 2, 1, ("pinned",))
+    def _exclusion(self, place: Place) -> Span:
+        """A time rules out whatever covers it, and no more."""
+        if isinstance(place, tuple | list):
+            anchor = self._answerer.anchor(*place)
+            return Span(anchor.video, anchor.start, anchor.end, anchor.start, 1, ())
+        return self._answerer.span_at(place)
 
     def _pin(self, place: Place) -> Span:
-        span = self._span(place)
-        if span.end == math.inf:
+        if isinstance(place, str | os.PathLike):
             raise UsageError(f"a pin needs a time as well as a video: {place}")
+        span = self._answerer.span_at(place, ("pinned",))
         if self._answerer.videos is not None and span.video not in self._answerer.videos:
             raise UsageError(f"a pinned moment is in {self._answerer.moment(span).path}, which the filters rule out")
-        start, end = (
-            (span.start, span.end) if span.start < span.end else clip_around(self._reader, span.video, span.time)
-        )
-        return Span(span.video, start, end, span.time, span.score, span.why)
+        return span
 
     def _guides(self, search: Search | None) -> tuple[Floats, list[Guide], list[str]]:
         """The vectors and credits of the images that are on topic, and notices."""

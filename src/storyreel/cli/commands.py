@@ -11,11 +11,11 @@ from typer import Argument, Exit, Option, Typer
 
 from storyreel.archive import Archive
 from storyreel.cli import printing
-from storyreel.cli.options import Json, Limit, Offset, Out, Speech, Still, with_shared_options
+from storyreel.cli.options import Json, Limit, Offset, Output, Speech, Still, parse_place, with_shared_options
 from storyreel.cli.progress import progress_bar
 from storyreel.clock import parse_range
 from storyreel.errors import StoryreelError, UsageError
-from storyreel.export.files import as_json, check_destination, export
+from storyreel.export.json_text import as_json
 from storyreel.filters import FilterOptions
 from storyreel.options import SummaryOptions
 from storyreel.records import Direction, Form, IndexReport, LinkMethod, Progress, match_notices
@@ -38,15 +38,21 @@ def command(function: Callable[..., None]) -> None:
     app.command()(with_shared_options(function))
 
 
-def deliver(result: Result, show: Callable[[Result], None], json: bool, out: Path | None = None) -> None:
-    if out:
-        export(result, out)
+def deliver(result: Result, show: Callable[[Result], None], json: bool) -> None:
     if json:
         print(as_json(result))
     else:
         show(result)
-    if out:
-        printing.notice(f"Wrote {out}")
+
+
+def deliver_and_export(
+    archive: Archive, result: Any, show: Callable[[Any], None], output: Output, title: str = ""
+) -> None:
+    if output.path:
+        archive.export(result, output.path, title=title, handles=output.handles, remap=output.remap)
+    deliver(result, show, output.json)
+    if output.path:
+        printing.notice(f"Wrote {output.path}")
 
 
 def run_index(archive: Archive, paths: list[Path], **options: Any) -> IndexReport:
@@ -79,41 +85,40 @@ def index(
 def search(
     archive: Archive,
     filters: FilterOptions,
+    output: Output,
     text: Text = "",
     image: Still = None,
     limit: Limit = 10,
     offset: Offset = 0,
-    json: Json = False,
-    out: Out = None,
 ) -> None:
     """Find the moments that match a query or a still."""
     moments = archive.search(text, image=image, limit=limit, offset=offset, **filters)
     for notice in [] if offset else match_notices(moments):
         printing.notice(notice)
-    deliver(moments, lambda each: printing.moments(each, first=offset + 1), json, out)
+    deliver_and_export(archive, moments, lambda each: printing.moments(each, first=offset + 1), output, text)
 
 
 @command
 def summarize(
     archive: Archive,
     filters: FilterOptions,
+    output: Output,
     shape: SummaryOptions,
     text: Text = "",
     video: Annotated[
         list[str] | None, Option(help="Draw on this video only; it needs no query. Repeat for more.")
     ] = None,
-    json: Json = False,
-    out: Out = None,
 ) -> None:
     """Make a short summary of a subject from many videos, or of the videos given."""
     options: dict[str, Any] = {**filters, **shape, "videos": video}
-    deliver(archive.summarize(text, **options), printing.summary, json, out)
+    deliver_and_export(archive, archive.summarize(text, **options), printing.summary, output)
 
 
 @command
 def links(
     archive: Archive,
     filters: FilterOptions,
+    output: Output,
     video: Annotated[str, Argument(help="A video's path, file name or id.", show_default=False)] = "",
     at: Annotated[str, Option(metavar="TIME", help="Where in the video: 72, 1:12 or the range 1:12-1:40.")] = "",
     every: Annotated[bool, Option("--all", help="Link every segment, into an --out file: .jsonl or .trec.")] = False,
@@ -124,8 +129,6 @@ def links(
     diversity: Annotated[float | None, Option(help="From 0, the most relevant, to 1, the most varied.")] = None,
     limit: Limit = 10,
     offset: Offset = 0,
-    json: Json = False,
-    out: Out = None,
 ) -> None:
     """Find moments in other videos that go with one in this."""
     options: dict[str, Any] = {
@@ -135,13 +138,13 @@ def links(
         "diversity": diversity,
         **filters,
     }
-    if every and out and not video and not at:
-        deliver(archive.all_links(**options), lambda _: None, json=False, out=out)
+    if every and output.path and not video and not at:
+        deliver_and_export(archive, archive.all_links(**options), lambda _: None, Output(path=output.path))
     elif video and at and not every:
         found = archive.links(video, parse_range(at), offset=offset, **options)
         if not found:
             printing.notice("There is nothing to link to.")
-        deliver(found, lambda each: printing.moments(each, first=offset + 1), json, out)
+        deliver_and_export(archive, found, lambda each: printing.moments(each, first=offset + 1), output)
     else:
         raise UsageError("give a video and --at TIME, or else --all and --out FILE")
 
@@ -158,6 +161,7 @@ def topics(
 def query(
     archive: Archive,
     filters: FilterOptions,
+    output: Output,
     shape: SummaryOptions,
     text: Text,
     videos: Annotated[list[Path] | None, Option(help="Index this file or folder first. Repeat for more.")] = None,
@@ -165,35 +169,52 @@ def query(
     image: Still = None,
     limit: Limit = 10,
     links: Annotated[int, Option(help="How many links from each summary moment.")] = 3,
-    json: Json = False,
-    out: Out = None,
 ) -> None:
     """Get matching moments, a summary and links, all at once."""
+    from storyreel.export.files import check_destination
     from storyreel.search.query import check_text
 
     # A slip should show now, not after an hour of indexing.
     check_text(text, has_still=image is not None)
-    if out:
-        check_destination(out)
+    if output.path:
+        check_destination(output.path, "moments")
     report = run_index(archive, videos, speech=speech) if videos else None
     if report:
         printing.report(report, to_notices=True)
     options: dict[str, Any] = {**filters, **shape}
     answer = archive.query(text, image=image, limit=limit, links=links, **options)
-    deliver(answer, printing.answer, json, out)
+    deliver_and_export(archive, answer, printing.answer, output)
     raise Exit(1 if report and not report.ok else 0)
 
 
 @command
-def show(archive: Archive, video: VideoName, json: Json = False) -> None:
+def export(
+    archive: Archive,
+    output: Output,
+    moments: Annotated[list[str], Argument(help="Each is VIDEO@START-END, VIDEO@TIME for the shot there, or a VIDEO.")],
+    title: Annotated[str, Option(help="A name for the reel or timeline.")] = "",
+) -> None:
+    """Write a hand-picked list of moments as a reel, a timeline, a list or clips."""
+    if not output.path:
+        raise UsageError("say where to write it, with --out")
+    deliver_and_export(archive, [parse_place(each) for each in moments], lambda _: None, output, title)
+
+
+@command
+def show(
+    archive: Archive,
+    video: VideoName,
+    json: Json = False,
+    out: Annotated[Path | None, Option(help="Also write the transcript, as .srt or .vtt.")] = None,
+) -> None:
     """Print a video's metadata, shots and transcript."""
-    deliver(archive.video(video), printing.video, json)
+    deliver_and_export(archive, archive.video(video), printing.video, Output(json, out))
 
 
 @command
 def status(archive: Archive, json: Json = False) -> None:
-    """List every file with its state and the cause."""
-    deliver(archive.status(), printing.status, json)
+    """List every file with its state and the cause, and say what runs where."""
+    deliver(archive.status(), lambda files: printing.status(files, archive.overview()), json)
 
 
 @command
@@ -219,6 +240,13 @@ def check(
 
 
 @command
+def migrate(archive: Archive, to: Annotated[str, Argument(help='A cluster\'s URL, or "sqlite".')]) -> None:
+    """Move metadata and keyword search to Elasticsearch or OpenSearch, or back. Nothing is analysed again."""
+    archive.migrate(to)
+    printing.notice(f"Metadata and keywords are now in {archive.overview().store}", "dim")
+
+
+@command
 def train(
     archive: Archive,
     queries: Annotated[
@@ -241,13 +269,27 @@ def train(
     deliver(report, printing.training, json)
 
 
+@command
+def serve(
+    archive: Archive,
+    host: Annotated[
+        str, Option(help="The address to listen on. Any but loopback needs STORYREEL_TOKEN.")
+    ] = "127.0.0.1",
+    port: Annotated[int, Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
+) -> None:
+    """Serve the web page and the HTTP API."""
+    from storyreel.plugin.server import run
+
+    run(archive, host, port)
+
+
 @app.command()
 def demo(
     text: Text = "",
     folder: Annotated[Path, Option(help="Where to put the sample videos and the page.")] = Path("storyreel-demo"),
     archive: Annotated[Path | None, Option(help="The archive folder. By default it is beside the videos.")] = None,
     json: Json = False,
-    out: Out = None,
+    out: Annotated[Path | None, Option(help="Where to write the answer, in any format that query can.")] = None,
 ) -> None:
     """Make a small sample archive, and answer a query on it."""
     from storyreel.demo import QUERY, make_films
@@ -255,7 +297,8 @@ def demo(
     make_films(folder / "videos")
     with Archive(archive or folder / "demo.storyreel") as opened:
         printing.report(run_index(opened, [folder / "videos"]), to_notices=True)
-        deliver(opened.query(text or QUERY), printing.answer, json, out or folder / "answer.html")
+        output = Output(json, out or folder / "answer.html")
+        deliver_and_export(opened, opened.query(text or QUERY), printing.answer, output)
 
 
 def main() -> None:

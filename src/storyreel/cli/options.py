@@ -4,6 +4,7 @@ import functools
 import inspect
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -14,11 +15,11 @@ from storyreel.clock import parse_range, parse_time
 from storyreel.errors import UsageError
 from storyreel.filters import FilterOptions
 from storyreel.options import Place, SummaryOptions
+from storyreel.paths import canonical
 from storyreel.records import SummaryMethod
 from storyreel.settings import DEFAULT_ARCHIVE
 
 Json = Annotated[bool, Option("--json", help="Print the result as JSON, and nothing else.")]
-Out = Annotated[Path | None, Option(help="Also write the result to this .html (storyboard) or .json file.")]
 Limit = Annotated[int, Option(help="How many results.")]
 Offset = Annotated[int, Option(help="Skip this many results, to turn the page.")]
 Still = Annotated[Path | None, Option("--image", help="Search by this still.")]
@@ -40,9 +41,10 @@ def open_archive(
     speech_model: Annotated[str | None, setting("A Whisper model, by name or folder.")] = None,
     language: Annotated[str | None, setting("The spoken language, such as de. Detected if not given.")] = None,
     workers: Annotated[int | None, setting("How many cores to use.")] = None,
+    elasticsearch: Annotated[str | None, setting("The URL of an Elasticsearch or OpenSearch cluster.")] = None,
 ) -> Archive:
     models = {"picture_model": picture_model, "sentence_model": sentence_model, "speech_model": speech_model}
-    return Archive(archive, **models, language=language, workers=workers)
+    return Archive(archive, **models, language=language, workers=workers, elasticsearch=elasticsearch)
 
 
 def read_filters(
@@ -55,6 +57,7 @@ def read_filters(
     field: Annotated[
         list[str] | None, filtering("With this value in a field. Repeat for more.", metavar="NAME=VALUE")
     ] = None,
+    dsl: Annotated[str | None, filtering("On a cluster: videos that match this query.", metavar="JSON")] = None,
 ) -> FilterOptions:
     fields: dict[str, list[str]] = {}
     for pair in field or ():
@@ -71,6 +74,7 @@ def read_filters(
         min_duration=shortest,
         max_duration=longest,
         fields=fields,
+        dsl=dsl,
     )
 
 
@@ -104,11 +108,45 @@ def parse_place(text: str) -> Place:
     return (video, parse_range(time)) if at and re.fullmatch(r"[\d:.,\s–-]+", time) else text
 
 
-GROUPS: dict[str, Callable[..., Any]] = {"shape": read_shape, "filters": read_filters, "archive": open_archive}
+@dataclass(frozen=True)
+class Output:
+    """How a command's moments are wanted."""
+
+    json: bool = False
+    path: Path | None = None
+    handles: float = 0
+    remap: tuple[str, str] | None = None
+
+
+def exporting(text: str, metavar: str) -> Any:
+    return Option(help=text, metavar=metavar, rich_help_panel="Export", show_default=False)
+
+
+def read_output(
+    json: Json = False,
+    out: Annotated[
+        Path | None,
+        exporting("Also write .mp4, .otio, .edl, .xml, .fcpxml, .html, .jpg, .csv, .json or a folder.", "PATH"),
+    ] = None,
+    handles: Annotated[str, exporting("Add this much at both ends of each moment.", "TIME")] = "0",
+    remap: Annotated[str | None, exporting("Give paths as the editor's machine sees them.", "HERE=THERE")] = None,
+) -> Output:
+    here, equals, there = (remap or "").partition("=")
+    if remap and not (here and equals and there):
+        raise UsageError(f"--remap {remap}: write it as HERE=THERE, such as /mnt/share=/Volumes/Share")
+    return Output(json, out, parse_time(handles), (canonical(here), there) if remap else None)
+
+
+GROUPS: dict[str, Callable[..., Any]] = {
+    "shape": read_shape,
+    "filters": read_filters,
+    "output": read_output,
+    "archive": open_archive,
+}
 
 
 def with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Replaces a command's `archive`, `filters` and `shape` parameters with the options from which they are made."""
+    """Replaces those of a command's parameters that `GROUPS` names with the options from which they are made."""
     own = inspect.signature(command).parameters
     groups = {name: inspect.signature(make).parameters for name, make in GROUPS.items() if name in own}
 

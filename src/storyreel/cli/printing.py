@@ -17,6 +17,7 @@ from storyreel.records import (
     IndexReport,
     Link,
     Moment,
+    Overview,
     Problem,
     Summary,
     Topic,
@@ -111,16 +112,20 @@ def report(result: IndexReport, *, to_notices: bool = False) -> None:
     console = err if to_notices else out
     for text in result.notices:
         notice(text)
+    if result.cluster_fault:
+        notice(result.cluster_fault, "red")
     for file in result:
         if file.status != "done":
             file_line(file, console)
     line(tally(Counter(file.action if file.status == "done" else file.status for file in result)), console=console)
 
 
-def status(files: list[FileReport]) -> None:
+def status(files: list[FileReport], overview: Overview) -> None:
     for file in files:
         file_line(file)
     line(tally(Counter(file.status for file in files)))
+    for name, place in {"metadata": overview.store, **overview.devices}.items():
+        line((f"{name:10}", "bold"), place)
 
 
 def removed(paths: list[str]) -> None:

@@ -1,55 +1,141 @@
-"""Writes a result to a file, in the format that the extension names."""
+"""Writes a result in the format that the path names. A file appears whole or not at all."""
 
-import json
-import os
-import secrets
+import re
+import shutil
+import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import asdict, is_dataclass
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Literal
 
 from storyreel.errors import StoryreelError, UsageError
+from storyreel.export.cut_list import csv_text, cut_rows
+from storyreel.export.edits import Remap, one_line, sequence_of
+from storyreel.export.edl import edl_lines
+from storyreel.export.fcpxml import fcpxml_text
+from storyreel.export.json_text import as_json
 from storyreel.export.link_lists import trec_run
+from storyreel.export.timecode import editing_rate, frame_rate
+from storyreel.export.transcripts import srt_lines, vtt_lines
+from storyreel.export.xmeml import xmeml_text
+from storyreel.paths import replacing
+from storyreel.records import Answer, Cut, SegmentLinks, Video
 
-
-def as_json(result: Any, indent: int | None = 2) -> str:
-    def plain(value: Any) -> Any:
-        return asdict(value) if is_dataclass(value) and not isinstance(value, type) else os.fspath(value)
-
-    return json.dumps(result, default=plain, indent=indent)
-
-
-def as_storyboard(result: Any) -> Iterable[str]:
-    from storyreel.export.storyboard import render_storyboard
-
-    return [render_storyboard(result)]
-
-
-Formats = dict[str, Callable[[Any], Iterable[str]]]
-RESULT_FORMATS: Formats = {".html": as_storyboard, ".json": lambda result: [as_json(result)]}
-LINK_LIST_FORMATS: Formats = {
-    ".jsonl": lambda segments: (f"{as_json(each, None)}\n" for each in segments),
-    ".trec": trec_run,
+Kind = Literal["moments", "video", "all links"]
+FOLDER = ""
+SUFFIXES: dict[Kind, tuple[str, ...]] = {
+    "moments": (".mp4", ".otio", ".edl", ".xml", ".fcpxml", ".html", ".jpg", ".csv", ".json", FOLDER),
+    "video": (".srt", ".vtt", ".json"),
+    "all links": (".jsonl", ".trec"),
 }
+IsSource = Callable[[Path], bool]
 
 
-def check_destination(path: Path, formats: Formats = RESULT_FORMATS) -> None:
-    if path.suffix.lower() not in formats:
-        raise UsageError(f"{path}: the extension must be one of {', '.join(formats)}")
+def check_destination(path: Path, kind: Kind) -> None:
+    if path.suffix.lower() not in SUFFIXES[kind]:
+        choices = ", ".join(suffix or "or none, for a folder of clips" for suffix in SUFFIXES[kind])
+        raise UsageError(f"{path}: the extension must be one of {choices}")
     if not path.parent.is_dir():
         raise UsageError(f"{path}: there is no folder {path.parent}")
 
 
-def export(result: Any, path: Path) -> None:
-    """The file appears whole or not at all. An iterator is taken for the links of a whole archive."""
-    formats = LINK_LIST_FORMATS if isinstance(result, Iterator) else RESULT_FORMATS
-    check_destination(path, formats)
-    draft = path.with_name(f".storyreel-{secrets.token_hex(8)}")
+def check_may_replace(path: Path, is_source: IsSource) -> None:
+    if is_source(path):
+        raise UsageError(f"{path} is one of the archive's sources, and is never overwritten; choose another name")
+    if path.suffix.lower() == ".mp4" and path.is_file() and path.stat().st_size:
+        from storyreel.export.reel import is_our_video
+
+        if not is_our_video(path):
+            raise UsageError(f"{path} is a video that storyreel did not make, and is left alone; choose another name")
+
+
+def write_moments(page: Answer, cuts: list[Cut], path: Path, remap: Remap, is_source: IsSource) -> None:
+    """`page` is what a storyboard shows. Every other format takes only the cuts."""
+    suffix = path.suffix.lower()
+    if not cuts and suffix not in (".html", ".csv", ".json"):
+        raise StoryreelError(f"{path} was not written, because there are no moments to put in it")
+    if suffix == FOLDER:
+        write_clips(cuts, path, is_source)
+    elif suffix == ".mp4":
+        from storyreel.export.reel import write_reel
+
+        for cut in cuts:
+            cut.source.require_online()
+        with writing(path) as draft:
+            write_reel(page.query, cuts, draft)
+    elif suffix == ".jpg":
+        from storyreel.export.contact_sheet import write_contact_sheet
+
+        with writing(path) as draft:
+            write_contact_sheet(page.query, [cut.moment for cut in cuts], draft)
+    else:
+        write_text(path, [text_of(page, cuts, suffix, remap)])
+
+
+def text_of(page: Answer, cuts: list[Cut], suffix: str, remap: Remap) -> str:
+    if suffix == ".html":
+        from storyreel.export.storyboard import render_storyboard
+
+        return render_storyboard(page)
+    if suffix == ".edl":  # At the highest rate, every source's frame numbers are valid ones.
+        rate = max((editing_rate(frame_rate(cut.source.media)) for cut in cuts if cut.source.media.width), default=None)
+        return "".join(f"{line}\r\n" for line in edl_lines(sequence_of(page.query, cuts, remap, rate)))
+    sequence = sequence_of(page.query, cuts, remap)
+    if suffix == ".otio":
+        from storyreel.export.otio import otio_text
+
+        return otio_text(sequence)
+    if suffix == ".json":
+        return as_json(cut_rows(sequence))
+    return {".xml": xmeml_text, ".fcpxml": fcpxml_text, ".csv": csv_text}[suffix](sequence)
+
+
+def write_clips(cuts: list[Cut], folder: Path, is_source: IsSource) -> None:
+    """They are all made before any is put in place."""
+    from storyreel.export.reel import write_clip
+
+    digits, names = max(len(str(len(cuts))), 2), []
+    for number, cut in enumerate(cuts, 1):
+        stem = re.sub(r"[^\w .()-]", "_", one_line(cut.source.path.stem))[:50].strip(" .")
+        names.append(f"{number:0{digits}} {stem} {cut.moment.start:.1f}s.mp4")
+        check_may_replace(folder / names[-1], is_source)
+        cut.source.require_online()
+    with explained(folder):
+        drafts = Path(tempfile.mkdtemp(prefix=".storyreel-", dir=folder if folder.is_dir() else folder.parent))
+        try:
+            for cut, name in zip(cuts, names, strict=True):
+                write_clip(cut, drafts / name)
+            folder.mkdir(exist_ok=True)
+            for name in names:
+                (drafts / name).replace(folder / name)
+        finally:
+            shutil.rmtree(drafts)
+
+
+def write_video(video: Video, path: Path) -> None:
+    lines = {".srt": srt_lines, ".vtt": vtt_lines}.get(path.suffix.lower())
+    write_text(path, (f"{line}\n" for line in lines(video.transcript)) if lines else [as_json(video)])
+
+
+def write_all_links(segments: Iterator[SegmentLinks], path: Path) -> None:
+    is_run = path.suffix.lower() == ".trec"
+    write_text(path, trec_run(segments) if is_run else (f"{as_json(each, None)}\n" for each in segments))
+
+
+def write_text(path: Path, parts: Iterable[str]) -> None:
+    with writing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+        file.writelines(parts)
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[Path]:
+    with explained(path), replacing(path) as draft:
+        yield draft
+
+
+@contextmanager
+def explained(path: Path) -> Iterator[None]:
     try:
-        with draft.open("w", encoding="utf-8") as file:
-            file.writelines(formats[path.suffix.lower()](result))
-        draft.replace(path)
+        yield
     except OSError as error:
-        raise StoryreelError(f"{path}: {error.strerror}") from error
-    finally:
-        draft.unlink(missing_ok=True)
+        raise StoryreelError(f"{path}: {error.strerror or error}") from error

@@ -7,15 +7,11 @@ from textwrap import shorten
 from jinja2 import Environment, PackageLoader
 
 from storyreel.clock import format_time
-from storyreel.records import Answer, Link, Moment, Summary, match_notices
+from storyreel.records import Answer, Moment
 from storyreel.words import printable
 
 
-def render_storyboard(result: Answer | Summary | list[Moment] | list[Link]) -> str:
-    if isinstance(result, Summary):
-        result = Answer(result.query, [], result, [[] for _ in result.moments], [])
-    elif isinstance(result, list):
-        result = Answer("", list(result), Summary("", [], []), [], match_notices(list(result)))
+def render_storyboard(result: Answer) -> str:
     environment = Environment(
         loader=PackageLoader("storyreel.export", "."), autoescape=True, trim_blocks=True, lstrip_blocks=True
     )

@@ -16,7 +16,7 @@ from typing import Any
 from storyreel import limits
 from storyreel.dates import Order, order_shown_by, parse_date
 from storyreel.errors import InputError
-from storyreel.indexer.container import split_tags
+from storyreel.media.container import split_tags
 from storyreel.records import Metadata
 from storyreel.textfiles import read_text
 from storyreel.words import field_name

@@ -11,26 +11,25 @@ from storyreel import limits
 from storyreel.clock import format_time
 from storyreel.errors import InputError
 from storyreel.images import square
-from storyreel.indexer import container as header
 from storyreel.indexer.events import Decoded, DecodeRequest, Event, Picture, Reached, Sound
 from storyreel.indexer.keyframes import CANDIDATE_SECONDS, KeyframePicker
 from storyreel.indexer.shots import Glance, ShotDetector
 from storyreel.indexer.sound import SoundReader
 from storyreel.indexer.stills import FrameReader, Still
 from storyreel.indexer.subtitles import clean_cues, embedded_cue
-from storyreel.indexer.timeline import Timeline
+from storyreel.media import container as header
+from storyreel.media.timeline import Timeline
 from storyreel.records import Line, Media
 
 # Frame threads cost up to half as much again in processor time, which only large pictures repay.
 THREADED_PIXELS = 1280 * 720
-MAX_READ_ERRORS = 100
 HALF_COPIED_SHARE, MISSING_END_SECONDS = 0.95, 1.0
 
 
 class PictureReader:
     def __init__(self, stream: av.VideoStream, request: DecodeRequest, emit: Callable[[Event], None]) -> None:
         self.size = (0, 0)
-        self.end = 0.0
+        self.start = self.end = 0.0
         self.rate = stream.guessed_rate or stream.average_rate or 25
         self._frames = FrameReader(float(stream.sample_aspect_ratio or 1))
         self._detector = ShotDetector()
@@ -53,7 +52,7 @@ class PictureReader:
                 self._offer(*self._on_screen)
                 self._candidate_due = max(self._candidate_due + CANDIDATE_SECONDS, time)
         else:
-            self.size = self._frames.display_size(frame)
+            self.size, self.start = self._frames.display_size(frame), time
         self._on_screen = frame, self._detector.push(time, self._frames.glance(frame))
         self.end = time + float(
             frame.duration * frame.time_base if frame.duration and frame.time_base else 1 / self.rate
@@ -122,27 +121,22 @@ def decode(request: DecodeRequest, emit: Callable[[Event], None]) -> Decoded:
             speech="embedded" if lines else "recognised" if listening else "skipped" if tracks else "none",
             lines=lines,
             tags=header.container_tags(container),
+            picture_start=round(pictures.start, 6) if pictures else 0.0,
+            sound_channels=sum(track.channels for track in tracks),
+            clock_jumps=timeline.has_jumped,
         )
         return Decoded(media, *((pictures.picker.shots, pictures.picker.keyframes) if pictures else ([], [])))
 
 
 def packets(container: InputContainer, timeline: Timeline, emit: Callable[[Event], None]) -> Iterator["av.Packet[Any]"]:
-    """Every packet that can be read, placed on the timeline. Reading goes on past damage."""
+    """The timeline's packets, with news of how far they have come."""
     length, reported = (container.duration or 0) / av.time_base, 0.0
-    for _ in range(MAX_READ_ERRORS):
-        try:
-            for count, packet in enumerate(container.demux()):
-                timeline.place(packet)
-                check_duration(timeline.now)
-                if timeline.end > reported + 2 or count % 256 == 0:
-                    reported = timeline.end
-                    emit(Reached(min(reported / length, 1) if length > 0 else 0))
-                yield packet
-            return
-        except av.FFmpegError as error:
-            if isinstance(error, OSError):  # A share that drops out is not damage, and is worth another try.
-                raise
-            timeline.mark_damage()
+    for count, packet in enumerate(timeline.packets()):
+        check_duration(timeline.now)
+        if timeline.end > reported + 2 or count % 256 == 0:
+            reported = timeline.end
+            emit(Reached(min(reported / length, 1) if length > 0 else 0))
+        yield packet
 
 
 def frames_of(packet: "av.Packet[Any]", timeline: Timeline, started: set[int]) -> list[Any]:

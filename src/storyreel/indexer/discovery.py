@@ -7,6 +7,8 @@ from collections import defaultdict, deque
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from storyreel.paths import stamp_of
+
 VIDEO_SUFFIXES = """3g2 3gp asf avi dav divx dv dvr-ms f4v flv gxf h264 h265 hevc lxf m1v m2p m2t m2ts m2v m4v mj2 mk3d
     mkv mod mov mp4 mpe mpeg mpg mts mxf nut ogm ogv qt rm rmvb tod tp trp ts vob vro webm wmv wtv y4m"""
 SOUND_SUFFIXES = "aac ac3 aif aiff amr bwf caf flac m4a m4b mka mp2 mp3 oga ogg opus w64 wav wma"
@@ -34,10 +36,6 @@ class Scan:
 
     files: dict[str, Found] = field(default_factory=dict)
     faults: dict[str, str] = field(default_factory=dict)
-
-
-def stamp_of(about: os.stat_result) -> str:
-    return f"{about.st_size}:{about.st_mtime_ns}"
 
 
 def discover(roots: list[str], skip: str) -> Scan:

@@ -14,8 +14,9 @@ from storyreel.encoders.models import Models
 from storyreel.errors import InputError
 from storyreel.indexer.analysis import Analyser, OnShare
 from storyreel.indexer.describing import describe
-from storyreel.indexer.discovery import Found, stamp_of
+from storyreel.indexer.discovery import Found
 from storyreel.indexer.sidecars import read_sidecars
+from storyreel.paths import stamp_of
 from storyreel.records import Action, Description, FileRecord, FileReport, Floats, Footage, Media, Metadata, Passage
 from storyreel.store.folder import ArchiveFolder
 from storyreel.store.reader import reading

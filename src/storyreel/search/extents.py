@@ -66,9 +66,7 @@ def clip_around(reader: Reader, video: int, time: float) -> tuple[float, float]:
     Only a long take with no words has nowhere natural to cut, and there a few seconds are taken.
     """
     shot = next(iter(reader.parts_during(Shot, video, time, time + 1e-6).values()), None)
-    first, last = (
-        (shot.start, shot.end) if shot else (0.0, reader.value("SELECT duration FROM videos WHERE number = ?", video))
-    )
+    first, last = (shot.start, shot.end) if shot else (0.0, reader.duration(video))
     if last - first <= LONGEST_CLIP_SECONDS:
         return first, last
     near = reader.parts_during(

@@ -11,7 +11,8 @@ from storyreel.records import Integers, Line, Passage
 from storyreel.search.evidence import Evidence
 from storyreel.search.query import Query
 from storyreel.search.texts import PLACES, TextSearch, positions
-from storyreel.store.reader import Key, Reader
+from storyreel.store.reader import Reader
+from storyreel.store.text_index import Key
 from storyreel.words import IS_UNSPACED, stems_of, words_of
 
 PHRASE_STRENGTH = 2.0
@@ -25,17 +26,17 @@ def find_phrases(
 
     The rest of the query orders them, so passages that hold its other words are taken first.
     """
-    runs = [stems_of(phrase) for phrase in query.phrases]
+    runs, index = [tuple(stems_of(phrase)) for phrase in query.phrases], reader.text_index
     for stems in runs[1:]:
-        videos = np.unique(np.array([video for video, _ in reader.keywords.with_phrase(stems, videos)], np.int64))
+        videos = np.unique(np.array([video for video, _ in index.with_phrase(stems, {}, videos)], np.int64))
 
     def hits_in(phrase: list[str], keys: list[Key]) -> list[Evidence]:
         return [hit for evidence in texts.judge(sorted(keys)) for hit in occurrences(reader, phrase, evidence)]
 
-    found = hits_in(query.phrases[0], reader.keywords.with_phrase(runs[0], videos, depth, query.terms))
+    found = hits_in(query.phrases[0], index.with_phrase(runs[0], texts.weights, videos, depth))
     for phrase, stems in zip(query.phrases[1:], runs[1:], strict=True):
         more = hits_in(
-            phrase, reader.keywords.with_phrase(stems, np.unique(np.array([hit.video for hit in found], np.int64)))
+            phrase, index.with_phrase(stems, {}, np.unique(np.array([hit.video for hit in found], np.int64)))
         )
         having = {hit.video for hit in more}
         found = [hit for hit in found if hit.video in having] + more

@@ -1,5 +1,6 @@
 """A query, parsed and encoded. Only double quotes have a meaning; everything else is text."""
 
+import os
 import re
 from dataclasses import dataclass
 from itertools import groupby, pairwise
@@ -10,11 +11,12 @@ import numpy as np
 from storyreel import limits
 from storyreel.encoders.models import Models
 from storyreel.errors import UsageError
+from storyreel.options import Still
 from storyreel.records import Floats
-from storyreel.words import IS_UNSPACED, STOP_WORDS, printable, stems_of, words_of
+from storyreel.store.text_index import Term
+from storyreel.words import IS_UNSPACED, STOP_WORDS, WORD, printable, stems_of, words_of
 
 QUOTED = re.compile(r'["“”„«»「」]([^"“”„«»「」]+)["“”„«»「」]')
-Term = tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ def check_text(text: str, *, has_still: bool) -> str:
     return text
 
 
-def build_query(text: str, image: Path | None, models: Models) -> Query:
+def build_query(text: str, image: Still | None, models: Models) -> Query:
     text = check_text(text, has_still=image is not None)
     phrases = [words for phrase in QUOTED.findall(text) if (words := words_of(phrase))]
     plain = QUOTED.sub(r"\1", text)
@@ -52,10 +54,21 @@ def build_query(text: str, image: Path | None, models: Models) -> Query:
     )
 
 
-def encode_still(image: Path, models: Models) -> Floats:
+def spellings_of_terms(query: str, text: str) -> list[str]:
+    """The pieces of the text that match the query's words, for highlighting."""
+    terms = terms_of(words_of(query))
+    spelt = (word for word in dict.fromkeys(WORD.findall(text)) if tuple(stems_of(words_of(word))) in terms)
+    return [*spelt, *(word for term, word in terms.items() if len(term) > 1 and word in text)]
+
+
+def encode_still(image: Still, models: Models) -> Floats:
     from storyreel.images import open_image, square
 
-    return np.asarray(models.pictures([square(open_image(image), models.pictures.side)])[0])
+    return np.asarray(
+        models.pictures(
+            [square(open_image(Path(image) if isinstance(image, str | os.PathLike) else image), models.pictures.side)]
+        )[0]
+    )
 
 
 def terms_of(words: list[str]) -> dict[Term, str]:

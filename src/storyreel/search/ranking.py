@@ -98,7 +98,7 @@ class Search:
     def _size(self) -> int:
         """The depth at which nothing more can be found."""
         if self.query.phrases:
-            return len(self.reader.keywords.with_phrase(stems_of(self.query.phrases[0]), self._videos))
+            return len(self.reader.text_index.with_phrase(tuple(stems_of(self.query.phrases[0])), {}, self._videos))
         indexes = self.reader.vectors("keyframes"), self.reader.vectors("passages")
         return max(index.total if self._videos is None else int(index.counts(self._videos).sum()) for index in indexes)
 

@@ -1,5 +1,6 @@
 """Finds passages by their meaning and their words: speech, chapters, titles and descriptions."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -7,8 +8,9 @@ import numpy as np
 
 from storyreel.records import Floats, Integers, Line, Passage
 from storyreel.search.evidence import Evidence, fuse, keyword_strength, meaning_strength
-from storyreel.search.query import Query, Term
-from storyreel.store.reader import Key, Reader
+from storyreel.search.query import Query
+from storyreel.store.reader import Reader
+from storyreel.store.text_index import Key, Term
 from storyreel.words import stems_of, words_of
 
 PLACES = {
@@ -33,14 +35,16 @@ class TextSearch:
         assert query.meaning is not None
         self._reader, self._query, self._meaning = reader, query, query.meaning
         self._vectors = reader.vectors("passages")
-        rarity = reader.keywords.rarity((stem for term in query.terms for stem in term), self._vectors.total)
-        self._weights = {term: max(*(rarity[stem] for stem in term), 0.1) for term in query.terms}
+        # Inverse document frequency, smoothed so that a small archive does not decide that a word is common.
+        counts = zip(query.terms, reader.text_index.frequencies(list(query.terms)), strict=True)
+        self.weights = {term: max(math.log((self._vectors.total + 100) / (count + 2)), 0.1) for term, count in counts}
+        self._whole_weight = sum(self.weights.values()) or 1
 
     def find(self, depth: int, videos: Integers | None) -> list[Evidence]:
         hits = self._vectors.search(self._meaning, depth, videos)
         near = hits.scores > 0
         keys = {*zip(hits.videos[near].tolist(), hits.numbers[near].tolist(), strict=True)}
-        return self.judge(sorted(keys.union(self._reader.keywords.with_any(self._query.terms, videos, depth))))
+        return self.judge(sorted(keys.union(self._reader.text_index.with_any(self.weights, videos, depth))))
 
     def judge(self, keys: list[Key]) -> list[Evidence]:
         passages = self._reader.parts_at(Passage, keys)
@@ -49,7 +53,7 @@ class TextSearch:
         for key, cosine in zip(keys, (vectors @ self._meaning).tolist(), strict=True):
             passage, words = passages[key], words_of(passages[key].text)
             terms = self._terms_in(words)
-            by_words = keyword_strength(sum(self._weights[term] for term in terms) / (sum(self._weights.values()) or 1))
+            by_words = keyword_strength(sum(self.weights[term] for term in terms) / self._whole_weight)
             by_meaning = meaning_strength(cosine) - SHORTNESS_COST * max(TELLING_WORDS - len(words), 0)
             why = []
             if terms and by_words > min(by_meaning - 1, 0):
@@ -66,22 +70,18 @@ class TextSearch:
     def video_coverage(self, videos: Integers) -> Floats:
         """From 0 to 1: the share of the query's words that each video keeps saying, for its length."""
         expected = np.maximum(self._vectors.counts(videos) / PASSAGES_PER_MENTION, 0.5)
-        coverage = np.zeros(len(videos))
-        for term, weight in self._weights.items():
-            counts = self._reader.keywords.passages_by_video(term)
-            mentions = np.array([counts.get(video, 0) for video in videos.tolist()])
-            coverage += weight * mentions / (mentions + expected)
-        return coverage / (sum(self._weights.values()) or 1)
+        mentions = self._reader.text_index.mentions(list(self.weights), videos)
+        return np.array(list(self.weights.values())) @ (mentions / (mentions + expected)) / self._whole_weight
 
     def tighten(self, evidence: Evidence) -> Evidence:
         """Narrows a speech hit to the lines that hold the query's words, if it has them all."""
         lines = self._reader.parts_during(Line, evidence.video, evidence.start, evidence.end).values()
         holding = {line: terms for line in lines if (terms := self._terms_in(words_of(line.text)))}
-        if not holding or {term for terms in holding.values() for term in terms} != self._weights.keys():
+        if not holding or {term for terms in holding.values() for term in terms} != self.weights.keys():
             return evidence
         start, end = min(line.start for line in holding), max(line.end for line in holding)
         return replace(evidence, start=start, end=end, time=(start + end) / 2)
 
     def _terms_in(self, words: list[str]) -> list[Term]:
         stems = stems_of(words)
-        return [term for term in self._weights if term[0] in stems and next(positions(term, stems), None) is not None]
+        return [term for term in self.weights if term[0] in stems and next(positions(term, stems), None) is not None]

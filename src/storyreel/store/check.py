@@ -16,7 +16,7 @@ from safetensors.numpy import load
 from storyreel.records import Passage, Segment
 from storyreel.store.blocks import live_blocks, saved_layout
 from storyreel.store.folder import ArchiveFolder, Kind
-from storyreel.store.keywords import keyword_rows
+from storyreel.store.keywords import keyword_rows, stored_keywords
 from storyreel.store.reader import Reader, reading
 from storyreel.store.scope import facets_of
 from storyreel.store.vector_index import open_saved
@@ -76,7 +76,7 @@ def keyword_problems(reader: Reader) -> Iterator[str]:
     try:
         for video, _ in every_video(reader):
             expected = keyword_rows(video, reader.parts(Passage, video))
-            agrees &= reader.keywords.rows(video) == expected
+            agrees &= stored_keywords(reader.connection, video) == expected
             words += sum(len(stems.split()) + len(bridge.split()) for _, stems, bridge in expected)
         agrees &= reader.value("SELECT total(cnt) FROM keyword_counts") == words
     except sqlite3.DatabaseError:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from storyreel.errors import ArchiveError
+from storyreel.paths import replacing
 from storyreel.records import Footage
 from storyreel.settings import SETTINGS_FILE
 from storyreel.store.database import DATABASE, Database, create_database
@@ -49,15 +50,24 @@ def writer_lock(path: Path) -> Iterator[None]:
 
 
 def create_archive(path: Path, about: dict[str, str], settings: dict[str, str]) -> None:
-    """Call with the writer's lock. `settings` are saved in the settings file, beside any that the user put there."""
+    """Call with the writer's lock."""
+    save_settings(path, settings)
+    create_database(path, about)
+
+
+def save_settings(path: Path, settings: dict[str, str]) -> None:
+    """Beside any that the user put in the file. An empty value takes its setting out."""
     import tomlkit
 
-    file, draft = path / SETTINGS_FILE, path / f"{SETTINGS_FILE}.draft"
+    file = path / SETTINGS_FILE
     saved = tomlkit.parse(file.read_text(encoding="utf-8-sig") if file.exists() else "")
-    saved.update(settings)
-    draft.write_text(tomlkit.dumps(saved), encoding="utf-8")
-    draft.replace(file)
-    create_database(path, about)
+    for name, value in settings.items():
+        if value:
+            saved[name] = value
+        else:
+            saved.pop(name, None)
+    with replacing(file) as draft:
+        draft.write_text(tomlkit.dumps(saved), encoding="utf-8")
 
 
 class ArchiveFolder:

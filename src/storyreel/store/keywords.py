@@ -1,11 +1,15 @@
 """The keyword index over passages, in SQLite FTS5. Words are stemmed in Python, so no query syntax reaches it."""
 
-import json
-import math
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
+import numpy as np
+
+from storyreel.filters import Filters
 from storyreel.records import Integers, Passage
+from storyreel.store.scope import passing_videos
+from storyreel.store.text_index import Key, Term, Weights, whole_weight
 from storyreel.words import stems_of, words_of
 
 # A phrase is looked up by this many of its words, and passages overlap by as many so that none falls between two.
@@ -26,57 +30,68 @@ def keyword_rows(video: int, passages: Sequence[Passage]) -> list[tuple[int, str
     return rows
 
 
-class KeywordIndex:
-    def __init__(self, connection: sqlite3.Connection) -> None:
-        self._connection = connection
-
-    def replace(self, video: int, passages: Sequence[Passage]) -> None:
-        self._connection.execute("DELETE FROM keywords WHERE rowid >= ? AND rowid < ?", _rowids(video))
-        self._connection.executemany(
-            "INSERT INTO keywords (rowid, stems, bridge) VALUES (?, ?, ?)", keyword_rows(video, passages)
-        )
-
-    def rows(self, video: int) -> list[tuple[int, str, str]]:
-        query = "SELECT rowid, stems, bridge FROM keywords WHERE rowid >= ? AND rowid < ? ORDER BY rowid"
-        return self._connection.execute(query, _rowids(video)).fetchall()
-
-    def with_any(self, terms: Iterable[Sequence[str]], videos: Integers | None, limit: int) -> list[tuple[int, int]]:
-        """(video, passage) for the best passages that hold any of the terms. A term is a run of stems."""
-        alternatives = " OR ".join(map(_quoted, terms))
-        return self._search(f"stems : ({alternatives})", videos, limit) if alternatives else []
-
-    def with_phrase(
-        self, stems: Sequence[str], videos: Integers | None, limit: int = -1, terms: Iterable[Sequence[str]] = ()
-    ) -> list[tuple[int, int]]:
-        """(video, passage) for the passages in which the phrase may start, those with more of `terms` first."""
-        phrase = _quoted(stems[:PHRASE_WORDS])
-        return self._search(f"{phrase} AND ({' OR '.join([phrase, *map(_quoted, terms)])})", videos, limit)
-
-    def passages_by_video(self, term: Sequence[str]) -> dict[int, int]:
-        """How many of each video's passages hold the term."""
-        query = f"SELECT rowid >> {PASSAGE_BITS}, count(*) FROM keywords WHERE keywords MATCH ? GROUP BY 1"
-        return dict(self._connection.execute(query, (f"stems : {_quoted(term)}",)))
-
-    def rarity(self, stems: Iterable[str], passages: int) -> dict[str, float]:
-        """Inverse document frequency, smoothed so that a small archive does not decide that a word is common."""
-        query = "SELECT doc FROM keyword_counts WHERE term = ? AND col = 'stems'"
-        counts = {stem: (self._connection.execute(query, (stem,)).fetchone() or (0,))[0] for stem in set(stems)}
-        return {stem: math.log((passages + 100) / (count + 2)) for stem, count in counts.items()}
-
-    def _search(self, expression: str, videos: Integers | None, limit: int) -> list[tuple[int, int]]:
-        among = "SELECT value FROM json_each(:videos)" if videos is not None else "SELECT video FROM files"
-        rows = self._connection.execute(
-            f"""SELECT rowid FROM keywords WHERE keywords MATCH :expression AND rowid >> {PASSAGE_BITS} IN ({among})
-                ORDER BY bm25(keywords), rowid LIMIT :limit""",
-            {"expression": expression, "limit": limit, "videos": json.dumps([] if videos is None else videos.tolist())},
-        )
-        return [divmod(rowid, 1 << PASSAGE_BITS) for (rowid,) in rows]
+def put_keywords(connection: sqlite3.Connection, video: int, passages: Sequence[Passage]) -> None:
+    connection.execute("DELETE FROM keywords WHERE rowid >= ? AND rowid < ?", _rowids(video))
+    connection.executemany(
+        "INSERT INTO keywords (rowid, stems, bridge) VALUES (?, ?, ?)", keyword_rows(video, passages)
+    )
 
 
-def _rowids(video: int) -> tuple[int, int]:
+def stored_keywords(connection: sqlite3.Connection, video: int) -> list[tuple[int, str, str]]:
+    query = "SELECT rowid, stems, bridge FROM keywords WHERE rowid >= ? AND rowid < ? ORDER BY rowid"
+    return connection.execute(query, _rowids(video)).fetchall()
+
+
+class SqliteTextIndex:
+    """For one request. Each term's passages are read once, and ranked here: FTS5's own ranking is ten times slower."""
+
+    def __init__(self, connection: sqlite3.Connection, live_videos: Callable[[], Integers]) -> None:
+        self._connection, self._live_videos = connection, live_videos
+        self._postings: dict[Term, Integers] = {}
+
+    def passing(self, filters: Filters) -> Integers:
+        return passing_videos(self._connection, filters)
+
+    def with_any(self, terms: Weights, videos: Integers | None, limit: int) -> list[Key]:
+        rowids = np.sort(np.concatenate([np.zeros(0, np.int64), *map(self._holding, terms)]), kind="stable")
+        return self._ranked(rowids[np.diff(rowids, prepend=-1) > 0], terms, videos, limit)
+
+    def with_phrase(self, stems: Term, terms: Weights, videos: Integers | None, limit: int = -1) -> list[Key]:
+        return self._ranked(self._matching(_quoted(stems[:PHRASE_WORDS])), terms, videos, limit)
+
+    def frequencies(self, terms: Sequence[Term]) -> list[int]:
+        return [len(self._holding(term)) for term in terms]
+
+    def mentions(self, terms: Sequence[Term], videos: Integers) -> Integers:
+        counts = [np.diff(np.searchsorted(self._holding(term), _rowids(videos)), axis=0)[0] for term in terms]
+        return np.array(counts, np.int64).reshape(len(terms), len(videos))
+
+    def _holding(self, term: Term) -> Integers:
+        if term not in self._postings:
+            self._postings[term] = self._matching(f"stems : {_quoted(term)}")
+        return self._postings[term]
+
+    def _matching(self, expression: str) -> Integers:
+        """In rising order. One string crosses into Python far quicker than a row for each."""
+        query = "SELECT group_concat(rowid, ' ') FROM keywords WHERE keywords MATCH ?"
+        (rowids,) = self._connection.execute(query, (expression,)).fetchone()
+        return np.sort(np.fromstring(rowids or "", np.int64, sep=" "), kind="stable")
+
+    def _ranked(self, rowids: Integers, terms: Weights, videos: Integers | None, limit: int) -> list[Key]:
+        rowids = rowids[np.isin(rowids >> PASSAGE_BITS, self._live_videos() if videos is None else videos)]
+        scores = np.zeros(len(rowids) + 1, np.int64)
+        for term, weight in terms.items():
+            places = np.searchsorted(rowids, holding := self._holding(term))
+            scores[places[np.append(rowids, -1)[places] == holding]] += whole_weight(weight)
+        best = rowids[np.argsort(-scores[:-1], kind="stable")[: None if limit < 0 else limit]]
+        return [divmod(rowid, 1 << PASSAGE_BITS) for rowid in best.tolist()]
+
+
+def _rowids(video: Any) -> tuple[Any, Any]:
+    """The first and the one past the last, for a video or for an array of them."""
     return video << PASSAGE_BITS, video + 1 << PASSAGE_BITS
 
 
-def _quoted(stems: Sequence[str]) -> str:
+def _quoted(stems: Term) -> str:
     """Stems hold letters and digits only, so there is nothing to escape."""
     return f'"{" ".join(stems)}"'

@@ -13,6 +13,7 @@ from storyreel.records import (
     FileRecord,
     Floats,
     Footage,
+    Integers,
     Keyframe,
     Line,
     Media,
@@ -24,16 +25,15 @@ from storyreel.records import (
     Status,
 )
 from storyreel.store.folder import ArchiveFolder, Kind
-from storyreel.store.keywords import KeywordIndex
+from storyreel.store.keywords import SqliteTextIndex
 from storyreel.store.scope import UNDER, under
+from storyreel.store.text_index import Key, TextIndex
 
 if TYPE_CHECKING:
     from storyreel.store.vector_index import VectorIndex
 
 Part = TypeVar("Part", Shot, Keyframe, Line, Passage, Segment)
 Loaded = TypeVar("Loaded")
-Key = tuple[int, int]
-"""A video's number, and the number of a part within it."""
 
 TABLES: dict[type, str] = {
     Shot: "shots",
@@ -63,7 +63,7 @@ class Reader:
 
     def __init__(self, folder: ArchiveFolder, connection: sqlite3.Connection) -> None:
         self.folder, self.connection = folder, connection
-        self.keywords = KeywordIndex(connection)
+        self.text_index: TextIndex = SqliteTextIndex(connection, self.live_numbers)
         self.generation: int = self.value("SELECT value FROM about WHERE name = 'generation'")
 
     def value(self, query: str, *parameters: object) -> Any:
@@ -92,9 +92,30 @@ class Reader:
         query = "SELECT number FROM videos WHERE number IN (SELECT video FROM files) ORDER BY id"
         return [video for (video,) in self.connection.execute(query)]
 
+    def live_numbers(self) -> Integers:
+        """The same videos, in rising order."""
+        query = "SELECT DISTINCT video FROM files WHERE video IS NOT NULL ORDER BY video"
+        return self.cached(
+            "live", self.generation, lambda _: np.array([row[0] for row in self.connection.execute(query)], np.int64)
+        )
+
+    def last_change(self) -> int:
+        return self.value("SELECT coalesce(max(number), 0) FROM changes")
+
+    def stamp_of_change(self, number: int) -> str:
+        return self.value("SELECT stamp FROM changes WHERE number = ?", number) or ""
+
+    def changes_after(self, number: int) -> list[tuple[int, int]]:
+        """The number of each video's latest change, with the video, in order."""
+        query = "SELECT max(number), video FROM changes WHERE number > ? GROUP BY video ORDER BY 1"
+        return self.connection.execute(query, (number,)).fetchall()
+
     def revision(self, video: int) -> int:
         """Rises whenever any of the video's vectors change."""
         return self.value("SELECT max(block) FROM blocks WHERE video = ? AND kind != 'links'", video)
+
+    def duration(self, video: int) -> float:
+        return self.value("SELECT duration FROM videos WHERE number = ?", video)
 
     def media(self, video: int) -> Media:
         return Media.from_json(json.loads(self.value("SELECT media FROM documents WHERE video = ?", video)))

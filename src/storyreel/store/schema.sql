@@ -92,4 +92,25 @@ CREATE VIRTUAL TABLE keyword_counts USING fts5vocab (keywords, 'col');
 
 CREATE TABLE derived (name TEXT PRIMARY KEY, token TEXT NOT NULL, data BLOB NOT NULL);
 
-INSERT INTO about VALUES ('generation', 0);
+-- A log of the videos whose files, description or key words have changed, for a cluster to follow. The random stamp
+-- tells this folder's history from that of a copy.
+CREATE TABLE changes (
+    number INTEGER PRIMARY KEY AUTOINCREMENT,
+    video INTEGER NOT NULL,
+    stamp TEXT NOT NULL DEFAULT (hex(randomblob(8)))
+);
+CREATE TRIGGER file_comes BEFORE INSERT ON files BEGIN
+    INSERT INTO changes (video) SELECT video FROM files WHERE path = new.path AND video IS NOT NULL
+                                UNION SELECT new.video WHERE new.video IS NOT NULL;
+END;
+CREATE TRIGGER file_goes AFTER DELETE ON files WHEN old.video IS NOT NULL BEGIN
+    INSERT INTO changes (video) VALUES (old.video);
+END;
+CREATE TRIGGER described AFTER INSERT ON documents BEGIN
+    INSERT INTO changes (video) VALUES (new.video);
+END;
+CREATE TRIGGER labelled AFTER INSERT ON blocks WHEN new.kind = 'links' BEGIN
+    INSERT INTO changes (video) VALUES (new.video);
+END;
+
+INSERT INTO about VALUES ('generation', 0), ('uid', lower(hex(randomblob(16))));

@@ -31,10 +31,21 @@ def facets_of(metadata: Metadata) -> set[tuple[str, str]]:
     return {(name, fold(value)) for name, value in pairs if value.strip()}
 
 
-def passing_videos(connection: sqlite3.Connection, filters: Filters) -> Integers | None:
-    """Their numbers, or None where there is no filter."""
-    if filters == Filters():
-        return None
+def check_field_names(connection: sqlite3.Connection, filters: Filters) -> None:
+    for name, _ in filters.facets:
+        if name in STANDARD_FIELDS or connection.execute("SELECT 1 FROM facets WHERE name = ?", (name,)).fetchone():
+            continue
+        raise UsageError(f"no video has a field {name!r}; the fields are {', '.join(field_names(connection))}")
+
+
+def field_names(connection: sqlite3.Connection) -> list[str]:
+    return sorted({*STANDARD_FIELDS, *(row[0] for row in connection.execute("SELECT DISTINCT name FROM facets"))})
+
+
+def passing_videos(connection: sqlite3.Connection, filters: Filters) -> Integers:
+    if filters.dsl:
+        raise UsageError("a dsl filter runs on a cluster, and the setting elasticsearch names none")
+    check_field_names(connection, filters)
     folders = " OR ".join([UNDER] * len(filters.folders)) or "1"
     tests = [f"number IN (SELECT video FROM files WHERE {folders})"]
     values: list[object] = [bound for folder in filters.folders for bound in under(folder)]
@@ -50,17 +61,9 @@ def passing_videos(connection: sqlite3.Connection, filters: Filters) -> Integers
             tests.append(test)
             values.append(seconds)
     for name, wanted in filters.facets:
-        if (
-            name not in STANDARD_FIELDS
-            and not connection.execute("SELECT 1 FROM facets WHERE name = ?", (name,)).fetchone()
-        ):
-            names = sorted(
-                {*STANDARD_FIELDS, *(row[0] for row in connection.execute("SELECT DISTINCT name FROM facets"))}
-            )
-            raise UsageError(f"no video has a field {name!r}; the fields are {', '.join(names)}")
         tests.append(
             "number IN (SELECT video FROM facets WHERE name = ? AND value IN (SELECT value FROM json_each(?)))"
         )
         values += [name, json.dumps(wanted)]
-    rows = connection.execute(f"SELECT number FROM videos WHERE {' AND '.join(tests)}", values)
+    rows = connection.execute(f"SELECT number FROM videos WHERE {' AND '.join(tests)} ORDER BY number", values)
     return np.array([number for (number,) in rows], np.int64)

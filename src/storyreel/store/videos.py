@@ -1,12 +1,14 @@
 """Finds the file that a user means, and tells all that is known of it."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
-from storyreel.errors import UsageError
+from storyreel.errors import NotFoundError, UsageError
 from storyreel.paths import PathLike, spellings
 from storyreel.records import FileRecord, Keyframe, Line, Shot, Video
 from storyreel.store.reader import Reader
+from storyreel.words import fold, printable
 
 
 def find_file(reader: Reader, video: PathLike, *, by_name: bool = True) -> FileRecord:
@@ -26,7 +28,20 @@ def find_file(reader: Reader, video: PathLike, *, by_name: bool = True) -> FileR
             raise UsageError(f"{name} could be {paths[0]} or {paths[1]}; give more of its path")
         if paths and (file := reader.file(paths[0])):
             return file
-    raise UsageError(f"{name} is not in the archive; `storyreel status` lists what is")
+    raise NotFoundError(f"{name} is not in the archive; `storyreel status` lists what is")
+
+
+def videos_named(reader: Reader, name: str) -> list[int]:
+    """The videos that have this as the user's own id, or else the one that `find_file` finds, or none."""
+    query = "SELECT video FROM facets WHERE name = 'id' AND value = ? AND video IN (SELECT video FROM files)"
+    # Facets ignore case, but ids such as YouTube's do not.
+    rows = reader.connection.execute(query, (fold(printable(name)),)).fetchall()
+    if own := [video for (video,) in rows if reader.metadata(video).id == name.strip()]:
+        return own
+    with suppress(UsageError):
+        if name and (number := reader.number(find_file(reader, name).video_id or "")) is not None:
+            return [number]
+    return []
 
 
 def video_of(reader: Reader, file: FileRecord) -> Video:

@@ -13,7 +13,7 @@ import numpy as np
 
 from storyreel.records import Description, FileRecord, Floats, Footage, Keyframe, Line, Media, Passage, Segment, Shot
 from storyreel.store.folder import ArchiveFolder
-from storyreel.store.keywords import KeywordIndex
+from storyreel.store.keywords import put_keywords
 from storyreel.store.reader import TABLES, Reader
 from storyreel.store.scope import facets_of
 from storyreel.vectors import unit
@@ -83,7 +83,7 @@ class Writer:
         """For a video with no files. The commit notes that its thumbnails are to go, in case the run ends there."""
         with self._folder.database.write() as connection:
             (video,) = connection.execute("DELETE FROM videos WHERE id = ? RETURNING number", (video_id,)).fetchone()
-            KeywordIndex(connection).replace(video, [])
+            put_keywords(connection, video, [])
             connection.execute("INSERT OR REPLACE INTO derived VALUES (?, 'to delete', x'')", (video_id,))
         self.sweep_thumbnails()
 
@@ -170,7 +170,7 @@ def put_description(connection: sqlite3.Connection, video: int, media: Media, de
 def put_text_indexes(
     connection: sqlite3.Connection, video: int, passages: list[Passage], facets: set[tuple[str, str]]
 ) -> None:
-    KeywordIndex(connection).replace(video, passages)
+    put_keywords(connection, video, passages)
     connection.execute("DELETE FROM facets WHERE video = ?", (video,))
     connection.executemany("INSERT INTO facets VALUES (?, ?, ?)", [(video, *facet) for facet in facets])
 

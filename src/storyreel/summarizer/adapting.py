@@ -14,6 +14,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 
 from storyreel.errors import UsageError
+from storyreel.paths import replacing
 from storyreel.records import Form, TrainingReport
 from storyreel.summarizer.plot import reward_plot
 from storyreel.summarizer.pointer import Pointer
@@ -146,8 +147,7 @@ def digest(text: str) -> str:
 
 def write_whole(file: Path, data: bytes) -> None:
     file.parent.mkdir(exist_ok=True)
-    with (draft := file.with_name(f"{file.name}.draft")).open("wb") as stream:
+    with replacing(file) as draft, draft.open("wb") as stream:
         stream.write(data)
         stream.flush()
         os.fsync(stream.fileno())
-    draft.replace(file)

@@ -1,5 +1,6 @@
 """One clock for all of a file's streams, and a record of where the file is damaged."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import av
@@ -9,6 +10,7 @@ from storyreel.clock import format_time
 
 MAX_STEP_BACK_SECONDS, MAX_STEP_FORWARD_SECONDS = 1.0, 10.0
 PLACES_NAMED = 5
+MAX_READ_ERRORS = 100
 TS_DISCONT = 0x0200  # AVFMT_TS_DISCONT: the format allows its clock to jump.
 LOST_SECONDS, LOST_BYTES = 0.2, 1024
 
@@ -20,8 +22,10 @@ class Timeline:
     """
 
     def __init__(self, container: InputContainer) -> None:
+        self._container = container
         self.end = 0.0
         self.now = 0.0
+        self.has_jumped = False
         self._may_jump = bool(container.format.flags & TS_DISCONT)
         self._newest_shift = -(container.start_time or 0) / av.time_base
         self._shifts: dict[int, float] = {}
@@ -31,7 +35,20 @@ class Timeline:
         self._read_to_time: dict[int, float] = {}
         self._read_to_byte = self._suspect_packets = 0
 
-    def place(self, packet: "av.Packet[Any]") -> None:
+    def packets(self) -> Iterator["av.Packet[Any]"]:
+        """Every packet that can be read, placed on the timeline. Reading goes on past damage."""
+        for _ in range(MAX_READ_ERRORS):
+            try:
+                for packet in self._container.demux():
+                    self._place(packet)
+                    yield packet
+                return
+            except av.FFmpegError as error:
+                if isinstance(error, OSError):  # A share that drops out is not damage, and is worth another try.
+                    raise
+                self.mark_damage()
+
+    def _place(self, packet: "av.Packet[Any]") -> None:
         stamp = packet.dts if packet.dts is not None else packet.pts
         if stamp is None or not packet.time_base:
             return
@@ -47,6 +64,7 @@ class Timeline:
                 if not follows(stamp * tick + self._newest_shift, expected):
                     self._newest_shift = expected - stamp * tick
                 shift = self._shifts[stream] = self._newest_shift
+                self.has_jumped = True
             self._expected[stream] = stamp * tick + shift + length
         ticks = round(shift / tick)
         if packet.pts is not None:

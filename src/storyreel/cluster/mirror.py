@@ -1,0 +1,237 @@
+"""Keeps a cluster's indices in step with the archive folder, which stays the truth.
+
+The archive logs each change to a video. Each index notes, in its mapping's `_meta`, whose it is and the last change
+that it holds. So whoever comes next, a writer or a reader, can send what is missing.
+"""
+
+import hashlib
+import logging
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock
+
+from storyreel.cluster.connection import Action, Connection, Json, RefusedError
+from storyreel.cluster.documents import FIELDS, Index, Labeller, documents_of
+from storyreel.errors import ClusterError
+from storyreel.settings import Settings
+from storyreel.store.folder import ArchiveFolder
+from storyreel.store.reader import Reader, reading
+
+log = logging.getLogger(__name__)
+
+# Rises whenever the mappings or the documents change; the indices are then made again.
+LAYOUT = 1
+VIDEOS_AT_ONCE = 500
+FOLLOW_SECONDS = 5.0
+# A raw filter on a mistyped field must be an error: under `must_not` it would let every video through.
+INDEX_SETTINGS = {"number_of_shards": 1, "auto_expand_replicas": "0-1", "query.parse.allow_unmapped_fields": False}
+
+
+class Mirror:
+    def __init__(self, folder: ArchiveFolder, settings: Settings, label: Labeller) -> None:
+        self.connection, self._settings = Connection(settings), settings
+        self.folder, self._label, self._owner = folder, label, folder.about["uid"]
+        # A copy of the folder goes its own way, so the path is part of the name.
+        name = hashlib.sha256(self._owner.encode() + os.fsencode(folder.path)).hexdigest()[:12]
+        self.prefix = settings.elasticsearch_prefix or f"storyreel-{name}"
+        self.names: dict[Index, str] = {index: f"{self.prefix}-{index}" for index in FIELDS}
+        lock_folder: Path = folder.path if os.access(folder.path, os.W_OK) else settings.cache_dir.expanduser()
+        self._lock = FileLock(lock_folder / "cluster.lock")
+
+    def catch_up(self) -> None:
+        """One quick request if there is nothing to send."""
+        held = self._held()
+        with reading(self.folder) as reader:
+            if held == reader.last_change():
+                return
+        with self._lock:
+            if (held := self._held()) is None:
+                self._make_indices()
+            with reading(self.folder) as reader:
+                self._send_changes(reader, held or 0)
+
+    def try_catching_up(self) -> str:
+        """For after a write, which a cluster's trouble must not undo. Returns what went wrong, if anything."""
+        try:
+            self.catch_up()
+        except ClusterError as error:
+            return f"The archive folder is up to date, but {error}. The next command that reaches it catches up."
+        return ""
+
+    def unsent(self, reader: Reader) -> list[int]:
+        """The videos of which the cluster's copy is out of date."""
+        if (held := self._held()) is None:
+            raise ClusterError(
+                f"the indices {self.prefix}-* at {self.connection.address} have yet to be made, "
+                "and these credentials may not make them"
+            )
+        return [video for _, video in reader.changes_after(held)]
+
+    @contextmanager
+    def following(self) -> Iterator[None]:
+        """Catches up every few seconds meanwhile. A cluster that is down does not hold up the work."""
+        stopped = threading.Event()
+
+        def follow() -> None:
+            has_warned = False
+            while not stopped.wait(FOLLOW_SECONDS):
+                try:
+                    self.catch_up()
+                except ClusterError as error:
+                    if not has_warned:
+                        log.warning("Indexing goes on, though %s", error)
+                    has_warned = True
+
+        (thread := threading.Thread(target=follow, daemon=True)).start()
+        try:
+            yield
+        finally:
+            stopped.set()
+        thread.join()
+
+    def problems(self) -> list[str]:
+        """Compares every document with the archive."""
+        with self._lock:
+            if missing := [name for index, name in self.names.items() if index not in self.marks()]:
+                return [f"the cluster has no index {name}" for name in missing]
+            self._refresh()
+            with reading(self.folder) as reader:
+                videos, differing = sorted(reader.live_videos()), dict.fromkeys(FIELDS, 0)
+                for batch in in_batches(videos):
+                    expected = [documents_of(reader, video, self._label) for video in batch]
+                    for index, name in self.names.items():
+                        due = {key: document for each in expected for key, document in each[index].items()}
+                        for hit in self.connection.hits(name, {"terms": {"video": batch}}, ["key"], source=True):
+                            differing[index] += due.pop(hit["sort"][0], None) != hit.get("_source")
+                        differing[index] += len(due)
+                for index, name in self.names.items():
+                    ours = sum(self._count(name, {"terms": {"video": batch}}) for batch in in_batches(videos))
+                    differing[index] += self._count(name, {"match_all": {}}) - ours
+        return [
+            f"{self.names[index]} on the cluster has missing, changed or stray documents: {count:,}"
+            for index, count in differing.items()
+            if count
+        ]
+
+    def rebuild(self) -> None:
+        with self._lock:
+            self.drop()
+            self.catch_up()
+
+    def drop(self) -> None:
+        """Deletes this archive's indices, and no others."""
+        with self._lock:
+            for index in self.marks():
+                self.connection.request("DELETE", f"/{self.names[index]}")
+
+    def leave(self) -> None:
+        try:
+            self.drop()
+        except ClusterError as error:
+            raise ClusterError(f"The archive has moved, but {self.prefix}-* are left to delete: {error}") from error
+        finally:
+            self.connection.close()
+
+    def has_same_indices(self, other: "Mirror") -> bool:
+        """One cluster may have several addresses, but an index has one uuid."""
+
+        def uuids(mirror: Mirror) -> Json:
+            target = f"/{mirror.names['videos']}/_settings?ignore_unavailable=true&filter_path=*.settings.index.uuid"
+            return mirror.connection.request("GET", target)
+
+        with suppress(ClusterError):
+            return uuids(self) == uuids(other)
+        return False
+
+    def describe(self) -> str:
+        try:
+            self.marks()
+        except ClusterError as error:
+            return f"{self.prefix}-*, but {error}"
+        return f"{self.prefix}-* at {self.connection.address}"
+
+    def settings_to_save(self) -> dict[str, str]:
+        """What finds the same indices again, with no secret."""
+        ca = self._settings.elasticsearch_ca
+        return {
+            "elasticsearch": self.connection.address,
+            "elasticsearch_prefix": self._settings.elasticsearch_prefix,
+            "elasticsearch_ca": str(ca.expanduser().absolute()) if ca else "",
+        }
+
+    def marks(self) -> dict[Index, Json]:
+        """The `_meta` of those indices that exist. Raises if one belongs to someone else."""
+        found = self.connection.request("GET", f"/{','.join(self.names.values())}/_mapping?ignore_unavailable=true")
+        marks = {name: each["mappings"].get("_meta", {}).get("storyreel", {}) for name, each in found.items()}
+        for name, mark in marks.items():
+            # A name that we did not ask for is that of an index behind an alias.
+            if name not in self.names.values() or mark.get("archive") != self._owner:
+                raise ClusterError(
+                    f"the index {name} at {self.connection.address} was not made for {self.folder.path}, "
+                    "and is left alone; choose another elasticsearch_prefix"
+                )
+        return {index: marks[name] for index, name in self.names.items() if name in marks}
+
+    def _held(self) -> int | None:
+        """The number of the last change that all the indices hold, or None if they have to be made."""
+        marks = self.marks().values()
+        if len(marks) < len(FIELDS) or any(mark["layout"] != LAYOUT for mark in marks):
+            return None
+        with reading(self.folder) as reader:
+            if any(mark["change"] and reader.stamp_of_change(mark["change"]) != mark["stamp"] for mark in marks):
+                raise ClusterError(
+                    f"the indices {self.prefix}-* follow another copy of {self.folder.path}. If this one is to take "
+                    "its place, run `storyreel check --repair`; if not, give it another elasticsearch_prefix"
+                )
+        return min(mark["change"] for mark in marks)
+
+    def _mark(self, change: int, stamp: str) -> Json:
+        return {"_meta": {"storyreel": {"archive": self._owner, "layout": LAYOUT, "change": change, "stamp": stamp}}}
+
+    def _make_indices(self) -> None:
+        self.drop()
+        log.info("Making the indices %s-* at %s", self.prefix, self.connection.address)
+        for index, name in self.names.items():
+            mappings = {"dynamic": "strict", "properties": FIELDS[index], **self._mark(0, "")}
+            self.connection.request("PUT", f"/{name}", {"settings": INDEX_SETTINGS, "mappings": mappings})
+
+    def _send_changes(self, reader: Reader, held: int) -> None:
+        changes = reader.changes_after(held)
+        self._refresh()  # An attempt that was cut short may have left documents that a search cannot see yet.
+        for start in range(0, len(changes), VIDEOS_AT_ONCE):
+            batch = changes[start : start + VIDEOS_AT_ONCE]
+            self.connection.bulk(self._actions(reader, [video for _, video in batch]))
+            self._refresh()
+            for name in self.names.values():
+                mark = self._mark(batch[-1][0], reader.stamp_of_change(batch[-1][0]))
+                self.connection.request("PUT", f"/{name}/_mapping", mark)
+
+    def _actions(self, reader: Reader, videos: list[int]) -> Iterator[Action]:
+        """Lists the old documents rather than deleting by query, which not every server has."""
+        old = {
+            index: {hit["sort"][0] for hit in self.connection.hits(name, {"terms": {"video": videos}}, ["key"])}
+            for index, name in self.names.items()
+        }
+        for video in videos:
+            for index, documents in documents_of(reader, video, self._label).items():
+                old[index].difference_update(documents)
+                for key, document in documents.items():
+                    yield {"index": {"_index": self.names[index], "_id": str(key)}}, document
+        for index, keys in old.items():
+            for key in keys:
+                yield {"delete": {"_index": self.names[index], "_id": str(key)}}, None
+
+    def _refresh(self) -> None:
+        if self.connection.request("POST", f"/{','.join(self.names.values())}/_refresh")["_shards"]["failed"]:
+            raise RefusedError(f"the cluster at {self.connection.address} could not refresh {self.prefix}-*", 503)
+
+    def _count(self, name: str, query: Json) -> int:
+        return self.connection.request("POST", f"/{name}/_count", {"query": query})["count"]
+
+
+def in_batches(videos: list[int]) -> Iterator[list[int]]:
+    return (videos[start : start + VIDEOS_AT_ONCE] for start in range(0, len(videos), VIDEOS_AT_ONCE))

@@ -1,0 +1,134 @@
+"""Keyword search and filters, run on the cluster."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from storyreel.cluster.connection import Json, RefusedError
+from storyreel.cluster.documents import facet_term, term
+from storyreel.cluster.mirror import Mirror
+from storyreel.dates import first_and_last_day
+from storyreel.errors import UsageError
+from storyreel.filters import Filters
+from storyreel.records import Integers, Passage
+from storyreel.store.keywords import PASSAGE_BITS, PHRASE_WORDS
+from storyreel.store.reader import Reader, reading
+from storyreel.store.scope import check_field_names
+from storyreel.store.text_index import Key, Term, Weights, whole_weight
+
+TERMS_VALUES = 65_536
+# A query may have 1,024 clauses at the least, and OpenSearch at the most 65,535 buckets.
+CLAUSES, BUCKETS = 400, 10_000
+
+
+@contextmanager
+def reading_with(mirror: Mirror) -> Iterator[Reader]:
+    """A reader whose words and filters go to the cluster, once that has caught up."""
+    may_write = True
+    try:
+        mirror.catch_up()
+    except RefusedError as error:
+        if error.status != 403:
+            raise
+        may_write = False  # A service may have a key that only reads, and must wait for the indexer to send its news.
+    with reading(mirror.folder) as reader:
+        reader.text_index = ClusterTextIndex(mirror, reader, () if may_write else mirror.unsent(reader))
+        yield reader
+
+
+class ClusterTextIndex:
+    """The cluster may be a commit ahead of the reader, so whatever it finds is checked against the reader's state.
+
+    It is not believed about the videos in `unsent`, which are left out.
+    """
+
+    def __init__(self, mirror: Mirror, reader: Reader, unsent: Sequence[int] = ()) -> None:
+        self._connection, self._names, self._reader = mirror.connection, mirror.names, reader
+        self._not_unsent = [among(np.array(unsent, np.int64))] if unsent else []
+
+    def passing(self, filters: Filters) -> Integers:
+        check_field_names(self._reader.connection, filters)
+        query = {"bool": {"filter": filter_clauses(filters), "must_not": self._not_unsent}}
+        try:
+            keys = [hit["sort"][0] for hit in self._connection.hits(self._names["videos"], query, ["key"])]
+        except RefusedError as error:
+            if error.status == 400 and filters.dsl:
+                raise UsageError(f"the dsl filter is not valid: {error}") from error
+            raise
+        return np.intersect1d(np.array(keys, np.int64) >> PASSAGE_BITS, self._reader.live_numbers())
+
+    def with_any(self, terms: Weights, videos: Integers | None, limit: int) -> list[Key]:
+        return self._search({"should": scored(terms), "minimum_should_match": 1}, [], videos, limit) if terms else []
+
+    def with_phrase(self, stems: Term, terms: Weights, videos: Integers | None, limit: int = -1) -> list[Key]:
+        either = {"bool": {"should": [holding(stems[:PHRASE_WORDS], field) for field in ("stems", "bridge")]}}
+        return self._search({"should": scored(terms)}, [either], videos, limit)
+
+    def mentions(self, terms: Sequence[Term], videos: Integers) -> Integers:
+        counts = np.zeros((len(terms), len(videos)), np.int64)
+        step = max(BUCKETS // min(max(len(terms), 1), CLAUSES), 1)
+        for start in range(0, len(videos), step):
+            some = videos[start : start + step]
+            places = {video: place for place, video in enumerate(some.tolist(), start)}
+            by_video = {"aggs": {"videos": {"terms": {"field": "video", "size": len(some)}}}}
+            for row, bucket in enumerate(self._buckets(terms, among(some), by_video)):
+                for each in bucket["videos"]["buckets"]:
+                    counts[row, places[each["key"]]] = each["doc_count"]
+        return counts
+
+    def frequencies(self, terms: Sequence[Term]) -> list[int]:
+        return [bucket["doc_count"] for bucket in self._buckets(terms, {"match_all": {}}, {})]
+
+    def _buckets(self, terms: Sequence[Term], query: Json, within: Json) -> list[Json]:
+        buckets = []
+        for start in range(0, len(terms), CLAUSES):
+            clauses = [holding(each) for each in terms[start : start + CLAUSES]]
+            aggregation = {"filters": {"filters": clauses}, **within}
+            body = {"size": 0, "query": query, "aggs": {"terms": aggregation}}
+            answer = self._connection.search(self._names["passages"], body, "aggregations")
+            buckets += answer["aggregations"]["terms"]["buckets"]
+        return buckets
+
+    def _search(self, scoring: Json, filters: list[Json], videos: Integers | None, limit: int) -> list[Key]:
+        filters = filters if videos is None else [*filters, among(videos)]
+        query = {"bool": {**scoring, "filter": filters, "must_not": self._not_unsent}}
+        hits = self._connection.hits(self._names["passages"], query, ["_score", "key"], limit)
+        keys = [divmod(hit["sort"][-1], 1 << PASSAGE_BITS) for hit in hits]
+        alive = np.isin([video for video, _ in keys], self._reader.live_numbers())
+        known = self._reader.parts_at(Passage, keys)
+        return [key for key, is_alive in zip(keys, alive.tolist(), strict=True) if is_alive and key in known]
+
+
+def scored(terms: Weights) -> list[Json]:
+    heaviest = sorted(terms, key=lambda each: -terms[each])[:CLAUSES]
+    return [{"constant_score": {"filter": holding(each), "boost": whole_weight(terms[each])}} for each in heaviest]
+
+
+def holding(stems: Term, field: str = "stems") -> Json:
+    return {"match_phrase": {field: " ".join(stems)}}
+
+
+def any_of(field: str, values: Sequence[Any]) -> Json:
+    """With no values it matches nothing."""
+    starts = range(0, max(len(values), 1), TERMS_VALUES)
+    return {"bool": {"should": [{"terms": {field: values[start : start + TERMS_VALUES]}} for start in starts]}}
+
+
+def among(videos: Integers) -> Json:
+    return any_of("video", videos.tolist())
+
+
+def filter_clauses(filters: Filters) -> list[Json]:
+    clauses = [any_of("facets", [facet_term(name, value) for value in values]) for name, values in filters.facets]
+    if folders := [term(folder) for folder in filters.folders]:
+        clauses.append({"bool": {"should": [any_of("folders", folders), any_of("paths", folders)]}})
+    ranges = (
+        ("date_end", "gte", first_and_last_day(filters.date_from)[0] if filters.date_from else None),
+        ("date", "lte", first_and_last_day(filters.date_to)[1] if filters.date_to else None),
+        ("duration", "gte", filters.min_duration),
+        ("duration", "lte", filters.max_duration),
+    )
+    clauses += [{"range": {field: {test: bound}}} for field, test, bound in ranges if bound is not None]
+    return [*clauses, filters.dsl] if filters.dsl else clauses

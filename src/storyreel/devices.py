@@ -1,0 +1,2 @@
+def describe_devices(settings):  # type: ignore
+    return {}

@@ -1,0 +1,25 @@
+"""A transcript as SRT or WebVTT."""
+
+import html
+from collections.abc import Iterator
+
+from storyreel.export.edits import one_line
+from storyreel.records import Line
+
+
+def srt_lines(lines: list[Line]) -> Iterator[str]:
+    for number, line in enumerate(lines, 1):
+        yield from (str(number), times(line).replace(".", ","), one_line(line.text).replace("-->", "→"), "")
+
+
+def vtt_lines(lines: list[Line]) -> Iterator[str]:
+    yield from ("WEBVTT", "")
+    for line in lines:
+        yield from (times(line), html.escape(one_line(line.text), quote=False), "")
+
+
+def times(line: Line) -> str:
+    start, end = (round(1000 * time) for time in (line.start, line.end))
+    return " --> ".join(
+        f"{ms // 3_600_000:02}:{ms // 60_000 % 60:02}:{ms // 1000 % 60:02}.{ms % 1000:03}" for ms in (start, end)
+    )

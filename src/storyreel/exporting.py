@@ -1,0 +1,44 @@
+"""Joins what an export needs: the moments of any result, their sources, and the writer for the format."""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+from storyreel import limits
+from storyreel.answering import Answerer
+from storyreel.arguments import check_count
+from storyreel.errors import UsageError
+from storyreel.export import files
+from storyreel.export.edits import Remap
+from storyreel.options import Exportable, Place
+from storyreel.records import Answer, Moment, Summary, Video, match_notices
+from storyreel.store.sources import cuts_of, is_source
+
+
+def export(answerer: Answerer, result: Exportable, path: Path, title: str, handles: float, remap: Remap) -> None:
+    if not 0 <= handles < math.inf:
+        raise UsageError(f"handles must be 0 seconds or more, not {handles}")
+    kind: files.Kind = (
+        "video" if isinstance(result, Video) else "all links" if isinstance(result, Iterator) else "moments"
+    )
+    files.check_destination(path, kind)
+    files.check_may_replace(path, guard := partial(is_source, answerer.reader))
+    if isinstance(result, Video):
+        files.write_video(result, path)
+    elif isinstance(result, Iterator):
+        files.write_all_links(result, path)
+    else:
+        page = as_page(answerer, result, title)
+        cuts = cuts_of(answerer.reader, page.summary.moments or page.moments, handles)
+        files.write_moments(page, cuts, path, remap, guard)
+
+
+def as_page(answerer: Answerer, result: Answer | Summary | Sequence[Place], title: str) -> Answer:
+    if isinstance(result, Answer):
+        return result
+    if isinstance(result, Summary):
+        return Answer(title or result.query, [], result, [[] for _ in result.moments], [])
+    check_count("the number of moments", len(result), 0, limits.EXPORT_MOMENTS)
+    moments = [each if isinstance(each, Moment) else answerer.moment(answerer.span_at(each)) for each in result]
+    return Answer(title, moments, Summary("", [], []), [], match_notices(moments))

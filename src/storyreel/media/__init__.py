@@ -1,0 +1,1 @@
+"""Reading media files, as the indexer, the exports and the previews all must: in the same way."""

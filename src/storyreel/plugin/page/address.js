@@ -1,0 +1,45 @@
+// The URL is the page's state: the query, the filters, the edited summary, the video and the trail.
+
+export const FILTERS = ["from", "to", "tags", "folder", "shortest", "longest", "field", "value"];
+
+export const state = () => new URLSearchParams(location.search);
+
+// The current URL with some parameters changed. A list gives several values, and nothing takes one out.
+export function address(changes, parameters = state()) {
+  for (const [name, value] of Object.entries(changes)) {
+    parameters.delete(name);
+    for (const each of [value].flat()) if (each != null && each !== "") parameters.append(name, each);
+  }
+  return `/?${parameters}`.replace(/\?$/, "");
+}
+
+export function go(url) {
+  history.pushState(null, "", url);
+  dispatchEvent(new Event("popstate"));
+}
+
+// For a change that the view already shows.
+export const note = (changes) => history.replaceState(history.state, "", address(changes));
+
+export const keyOf = ({ video_id, start, end, time }) => [video_id, start, end, time].join("_");
+
+export function placeAt(key) {
+  const [video_id, ...times] = key.split("_");
+  const [start, end, time] = times.map(Number);
+  return { video_id, start, end, time };
+}
+
+export const watchAddress = (moment, changes) => address({ view: null, v: moment.video_id, t: moment.start, ...changes });
+
+export function filters() {
+  const [from, to, tags, folder, shortest, longest, field, value] = FILTERS.map((name) => state().get(name) ?? "");
+  return {
+    date_from: from,
+    date_to: to,
+    tags: tags.split(";").map((tag) => tag.trim()).filter(Boolean),
+    folder: folder ? [folder] : [],
+    min_duration: shortest ? Number(shortest) : null,
+    max_duration: longest ? Number(longest) : null,
+    fields: field || value ? { [field]: value } : {},
+  };
+}

@@ -1,0 +1,144 @@
+// The view of one video: the player, its shots and transcript, and the links from the current moment.
+import { address, filters, note, state, watchAddress } from "./address.js";
+import { ask } from "./api.js";
+import { card, picture } from "./cards.js";
+import { clock, fill, h, load, placeholders } from "./dom.js";
+import { exportMoments } from "./export.js";
+import { player } from "./player.js";
+
+const LINKS = 6;
+const LONGEST_TRAIL = 20;
+const READING_MILLISECONDS = 4000;
+
+const indexAt = (parts, time) => parts.findLastIndex((part) => part.start <= time + 0.02);
+
+export function watchView(signal) {
+  const body = h("div.watch", {}, h("div.stage.waiting"));
+  load(body, async () => {
+    const details = await ask(`videos/${encodeURIComponent(state().get("v"))}`, null, signal);
+    document.title = `${details.title} · storyreel`;
+    return contents(details, signal);
+  });
+  return [trail(), body];
+}
+
+// A step of the trail is a video's id, a time and a title.
+function trail() {
+  const steps = state().getAll("trail");
+  const query = state().get("q") ?? (state().has("still") ? "the still" : null);
+  const start = h("a", { href: address({ v: null, t: null, trail: null, view: query ? null : "archive" }) },
+    query ? `← Results for “${query}”` : "← Archive");
+  return h("nav.trail", { "aria-label": "Trail" }, start, steps.map((step, number) => {
+    const [, v, t, title] = step.match(/^(\w*)_([\d.]*)_(.*)$/s) ?? [];
+    return v && h("a", { href: address({ v, t, trail: steps.slice(0, number) }), dir: "auto" }, `${title} at ${clock(Number(t))}`);
+  }));
+}
+
+function contents(details, signal) {
+  let time = Math.min(Math.max(Number(state().get("t")) || 0, 0), details.duration), segment = null;
+  const stage = h("div.stage");
+  const standIn = (cause) => fill(stage, picture(details.strip[Math.max(indexAt(details.strip, time), 0)]?.thumbnail_url),
+    h("p.overlay", { role: "alert" }, h("strong", {}, "This video cannot be played"), cause));
+  const video = details.offline ? null : player(details, time, signal, (error) => standIn(error.message));
+  const links = h("div", {}, h("ul.list", {}, placeholders(3)));
+  const shots = follower("ol.shots", "Shots", details.strip, seek, (shot) =>
+    h("span.frame", {}, picture(shot.thumbnail_url), h("span.time", {}, clock(shot.start))));
+  const lines = follower("ol.transcript", "Transcript", details.transcript, seek, (line) =>
+    [h("time", {}, clock(line.start)), h("span", { dir: "auto" }, line.text)]);
+
+  function seek(to) {
+    if (video?.isConnected) {
+      video.currentTime = to + 0.001;
+      video.play().catch(() => {});
+    }
+    reach(to);
+    note({ t: to });
+    if (details.offline) standIn(offlineText(details));
+  }
+
+  function reach(now) {
+    time = now;
+    shots.follow(time);
+    lines.follow(time);
+    const inUse = links.matches(":hover, :focus-within") && segment !== null;
+    if (!inUse && segment !== (segment = indexAt(details.segments, time))) load(links, linkCards);
+  }
+
+  async function linkCards() {
+    const asked = segment;
+    const found = await ask("links", { video_id: details.id, start: time, limit: LINKS, ...filters() }, signal);
+    if (asked !== segment) throw new DOMException("The playhead has moved on", "AbortError");
+    if (!found.links.length) return h("p.aside", {}, "No other video goes with this moment.");
+    return h("ul.list", {}, found.links.map((link) => {
+      const item = card(link, { href: onward(link) });
+      item.firstChild.addEventListener("click", () => {
+        note({ t: time.toFixed(1) });
+        item.firstChild.href = onward(link);
+      });
+      return item;
+    }));
+  }
+
+  function onward(link) {
+    const step = `${details.id}_${time.toFixed(1)}_${[...details.title].slice(0, 40).join("")}`;
+    return watchAddress(link, { trail: [...state().getAll("trail"), step].slice(-LONGEST_TRAIL) });
+  }
+
+  if (video) {
+    fill(stage, Object.assign(video, { controls: true, autoplay: true }));
+    video.addEventListener("timeupdate", () => video.readyState && reach(video.currentTime), { signal });
+    for (const name of ["pause", "seeked"]) video.addEventListener(name, () => note({ t: +video.currentTime.toFixed(2) }), { signal });
+  } else standIn(offlineText(details));
+  requestAnimationFrame(() => {
+    video?.focus({ preventScroll: true });
+    reach(time);
+  });
+
+  const exportShot = () => exportMoments([{ video_id: details.id, start: time, path: details.path }], details.title);
+  const transcript = h("a", { href: `/api/videos/${details.id}/transcript/srt`, download: true }, "Download");
+  return [
+    h("div.main", {}, stage, details.strip.length && shots.element,
+      h("div.heading", {}, h("h1", { dir: "auto" }, details.title), h("div.actions", {}, h("button", { onclick: exportShot }, "Export this shot"))),
+      facts(details),
+      details.transcript.length && [h("div.heading", {}, h("h2", {}, "Transcript"), h("div.actions", {}, transcript)), lines.element]),
+    h("aside", { "aria-label": "Links" }, h("h2", {}, "Links from here"), links),
+  ];
+}
+
+const offlineText = ({ path, offline }) => `${path}: ${offline}. Its shots, words and links still work.`;
+
+function facts({ metadata, duration, width, height, timecode, path, cause, offline }) {
+  const brief = [metadata.date, clock(duration), width && `${width}×${height}`, timecode && `timecode ${timecode}`, metadata.id, metadata.rights];
+  return [
+    h("p.aside", {}, brief.filter(Boolean).join(" · "), h("br"), path),
+    cause && !offline && h("p.notice", {}, cause),
+    metadata.description && h("p.description", { dir: "auto" }, metadata.description),
+    metadata.tags.length && h("p.why", {}, metadata.tags.map((tag) => h("span", {}, tag))),
+  ];
+}
+
+// A list that marks the part being played, and seeks on a click. It is one tab stop, and arrow keys move within it.
+function follower(selector, label, parts, seek, draw) {
+  const buttons = parts.map((part) => h("button", { tabindex: -1, onclick: () => seek(part.start) }, draw(part)));
+  let current = null, touched = -Infinity;
+  const element = h(selector, { "aria-label": label, onkeydown: step }, buttons.map((button) => h("li", {}, button)));
+  for (const name of ["wheel", "touchmove", "keydown"]) element.addEventListener(name, () => (touched = performance.now()), { passive: true });
+
+  function step(event) {
+    const by = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 }[event.key];
+    if (!by) return;
+    event.preventDefault();
+    buttons[buttons.indexOf(event.target) + by]?.focus();
+  }
+
+  function follow(time) {
+    const button = buttons[Math.max(indexAt(parts, time), 0)];
+    if (!button || button === current) return;
+    if (current) Object.assign(current, { tabIndex: -1, ariaCurrent: null });
+    current = Object.assign(button, { tabIndex: 0, ariaCurrent: "true" });
+    if (performance.now() - touched > READING_MILLISECONDS) {
+      element.scrollTo(button.offsetLeft - element.clientWidth / 3, button.offsetTop - element.clientHeight / 3);
+    }
+  }
+  return { element, follow };
+}

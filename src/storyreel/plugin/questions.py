@@ -1,0 +1,117 @@
+"""The routes that ask the archive something."""
+
+import json
+from functools import partial
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, Query, Request, Response
+
+from storyreel import limits
+from storyreel.archive import Archive
+from storyreel.options import SummaryOptions
+from storyreel.plugin import hits
+from storyreel.plugin.answers import AnswerOut, Links, Moments, SummaryOut, moment_out, moments_out, summary_out
+from storyreel.plugin.requests import (
+    EnrichRequest,
+    LinksRequest,
+    MomentsRequest,
+    Place,
+    QueryRequest,
+    SearchParameters,
+    SearchRequest,
+    SummaryRequest,
+)
+from storyreel.records import Listed, Moment, Overview, Status, match_notices
+
+
+async def the_archive(request: Request) -> Archive:
+    return request.app.state.archive
+
+
+TheArchive = Annotated[Archive, Depends(the_archive)]
+router = APIRouter(tags=["questions"])
+
+
+def moments_at(archive: Archive, places: list[Place]) -> list[Moment]:
+    return [archive.moment(place.video_id, place.at, time=place.time) for place in places]
+
+
+def summary_options(archive: Archive, asked: SummaryRequest) -> SummaryOptions:
+    options: Any = asked.options() | asked.model_dump(include={"length", "duration", "videos", "method"})
+    options["pin"] = moments_at(archive, asked.pin)
+    options["exclude"] = [(place.video_id, place.at) for place in asked.exclude]
+    return options
+
+
+@router.get("/search")
+def search_by_text(archive: TheArchive, asked: Annotated[SearchParameters, Query()]) -> Moments:
+    """The moments that match. A "quoted phrase" must occur word for word."""
+    return search(archive, SearchRequest(**asked.model_dump()))
+
+
+@router.post("/search")
+def search(archive: TheArchive, asked: SearchRequest) -> Moments:
+    """The moments that match the text, the still, or both, with every filter."""
+    found = archive.search(asked.q, image=asked.still(), limit=asked.limit, offset=asked.offset, **asked.options())
+    return Moments(moments=moments_out(found, asked.q), notices=[] if asked.offset else match_notices(found))
+
+
+@router.post("/summary")
+def summary(archive: TheArchive, asked: SummaryRequest) -> SummaryOut:
+    """Moments from many videos that tell the story, in playing order."""
+    return summary_out(archive.summarize(asked.q, **summary_options(archive, asked)))
+
+
+@router.post("/links")
+def links(archive: TheArchive, asked: LinksRequest) -> Links:
+    """Moments of other videos that go with this time or range."""
+    options: Any = asked.options() | asked.model_dump(include={"limit", "offset", "method", "direction", "diversity"})
+    return Links(links=moments_out(archive.links(asked.video_id, asked.at, **options)))
+
+
+@router.post("/query")
+def query(archive: TheArchive, asked: QueryRequest) -> AnswerOut:
+    """Matching moments, a summary, and links from each of its moments."""
+    options = summary_options(archive, asked)
+    answer = archive.query(asked.q, image=asked.still(), limit=asked.limit, links=asked.links, **options)
+    return AnswerOut(
+        query=answer.query,
+        moments=moments_out(answer.moments, asked.q),
+        notices=answer.notices,
+        summary=summary_out(answer.summary),
+        links=[moments_out(each) for each in answer.links],
+    )
+
+
+@router.post("/enrich", response_model=dict[str, Any])
+def enrich(archive: TheArchive, asked: EnrichRequest) -> Response:
+    """Your own search response, with `storyreel.moments` in each hit, and `storyreel.summary` and `.links` on top."""
+    with_moments = partial(hits.enrich, present=lambda moment: moment_out(moment, asked.q).model_dump())
+    options = summary_options(archive, asked)
+    body = with_moments(
+        archive, asked.response, asked.q, asked.field, moments=asked.moments, links=asked.links, **options
+    )
+    return Response(json.dumps(body), media_type="application/json")  # Whatever JSON came in goes out again.
+
+
+@router.post("/moments")
+def moments(archive: TheArchive, asked: MomentsRequest) -> Moments:
+    """A hand-picked list, with its titles, words and thumbnails."""
+    return Moments(moments=moments_out(moments_at(archive, asked.moments)), notices=[])
+
+
+@router.get("/archive")
+def overview(archive: TheArchive) -> Overview:
+    """How much is indexed, and what runs where."""
+    return archive.overview()
+
+
+@router.get("/files")
+def files(
+    archive: TheArchive,
+    status: Status | None = None,
+    limit: Annotated[int, Query(ge=1, le=limits.REQUEST_RESULTS)] = 100,
+    offset: Annotated[int, Query(ge=0, le=2**40)] = 0,
+) -> list[Listed]:
+    """The files, those in trouble first, each with the cause."""
+    return archive.files(status, limit=limit, offset=offset)

@@ -1,0 +1,110 @@
+"""The HTTP service as an ASGI application."""
+
+from collections.abc import Awaitable, Callable
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from fastapi import APIRouter, Depends, FastAPI, HTTPException, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse, JSONResponse
+from fastapi.security import HTTPBearer
+from fastapi_offline import FastAPIOffline
+from starlette.exceptions import HTTPException as StarletteError
+
+from storyreel.archive import Archive
+from storyreel.errors import InputError, NotFoundError, OfflineError, StoryreelError, UsageError
+from storyreel.media.previews import PreviewCache
+from storyreel.plugin import downloads, questions
+from storyreel.plugin.answers import Error, Health
+from storyreel.plugin.guard import Guard, session_cookie
+from storyreel.words import printable
+
+PAGE = Path(__file__).with_name("page")
+PAGE_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+PAGE_HEADERS = {
+    "content-security-policy": "default-src 'self'; img-src 'self' data:; media-src 'self' blob:; "
+    "base-uri 'none'; frame-ancestors 'none'",
+    "cache-control": "no-cache",
+}
+# The most particular kind of an error decides. What is left is the archive, a model or the cluster being unavailable.
+STATUSES = {NotFoundError: 404, OfflineError: 409, UsageError: 400, InputError: 400, StoryreelError: 503}
+ERRORS: dict[int | str, dict[str, Any]] = {
+    status: {"model": Error, "description": meaning}
+    for status, meaning in {
+        400: "The request cannot be meant",
+        401: "The token is missing or wrong",
+        403: "The Host or Origin is refused",
+        404: "There is no such video",
+        409: "The video's file is offline",
+        413: "The request is too large",
+        422: "The request does not fit the schema",
+        503: "The archive, a model or the cluster is unavailable",
+    }.items()
+}
+
+basics = APIRouter()
+
+
+def create_app(archive: Archive) -> FastAPI:
+    settings = archive.settings
+    # The plain FastAPI would load its docs page from a CDN.
+    app: FastAPI = FastAPIOffline(title="storyreel", version=version("storyreel"), redoc_url=None, responses=ERRORS)
+    app.state.archive = archive
+    app.state.previews = PreviewCache(archive.previews_folder, settings.preview_cache_mb * 2**20)
+    app.add_middleware(Guard, token=settings.token.get_secret_value())
+    app.include_router(basics)
+    # The guard does the checking. This only tells the docs page to ask for the token.
+    described = [Depends(HTTPBearer(auto_error=False))] if settings.token else []
+    for router in (questions.router, downloads.router):
+        app.include_router(router, prefix="/api", dependencies=described)
+    for kind, status in STATUSES.items():
+        app.add_exception_handler(kind, answering(status))
+    app.add_exception_handler(StarletteError, answering(0))
+    app.add_exception_handler(RequestValidationError, answering(422))
+    app.add_exception_handler(Exception, answering(500))
+    return app
+
+
+def answering(status: int) -> Callable[[Request, Exception], Awaitable[Response]]:
+    async def answer(request: Request, error: Exception) -> Response:
+        if isinstance(error, StarletteError):
+            # Starlette lists the methods of only the first route with this path.
+            methods = error.status_code == 405 and request.app.openapi()["paths"].get(request.url.path)
+            headers = {"allow": ", ".join(methods).upper()} if methods else error.headers
+            return JSONResponse({"error": error.detail}, error.status_code, headers)
+        cause = f"an unexpected {type(error).__name__}; the service's log has more" if status == 500 else str(error)
+        if isinstance(error, RequestValidationError):
+            cause = "; ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()[:5])
+        return JSONResponse({"error": printable(cause)[:2000]}, status)
+
+    return answer
+
+
+@basics.get("/api/health", tags=["service"])
+def health(archive: questions.TheArchive) -> Health:
+    """200 if the archive, and its cluster if it has one, can answer. It needs no token, and so gives no details."""
+    try:
+        archive.ping()
+    except StoryreelError as error:
+        raise HTTPException(503, f"{type(error).__name__}: see `storyreel status`") from error
+    return Health(status="ok")
+
+
+@basics.post("/api/session", status_code=204, include_in_schema=False)
+def session(request: Request, response: Response, archive: questions.TheArchive) -> None:
+    """The page trades the token for a cookie."""
+    name, value = session_cookie(archive.settings.token.get_secret_value())
+    response.set_cookie(name, value, httponly=True, samesite="strict", secure=request.url.scheme == "https")
+
+
+@basics.get("/", include_in_schema=False)
+async def home() -> Response:
+    return await page_file("index.html")
+
+
+@basics.get("/page/{name}", include_in_schema=False)
+async def page_file(name: str) -> Response:
+    if not (file := next((each for each in PAGE.iterdir() if each.name == name), None)):
+        raise HTTPException(404)
+    return FileResponse(file, media_type=PAGE_TYPES[file.suffix], headers=PAGE_HEADERS)

@@ -1,0 +1,54 @@
+"""From a moment to the file that it can be cut from."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from storyreel.errors import NotFoundError
+from storyreel.paths import stamp_of
+from storyreel.records import Cut, FileRecord, Line, Moment, Source
+from storyreel.store.reader import Reader
+
+
+def source_of(reader: Reader, video_id: str, preferred: Path | None = None) -> Source:
+    """Any copy that is still what was indexed will do. Nothing else is ever played or cut."""
+    number, copies = reader.number(video_id), reader.files_of(video_id)
+    if number is None or not copies:
+        raise NotFoundError(f"the video {video_id} is not in the archive")
+    faults = {Path(file.path): why_offline(file) for file in copies}
+    path = min(faults, key=lambda path: (bool(faults[path]), path != preferred))
+    return Source(path, reader.media(number), faults[path])
+
+
+def why_offline(file: FileRecord) -> str:
+    try:
+        is_same = stamp_of(os.stat(file.path)) == file.stamp and file.status != "failed"
+    except OSError as error:
+        return f"it is offline ({error.strerror})"
+    if not os.access(file.path, os.R_OK):
+        return "it may not be read"
+    return "" if is_same else "it has changed since it was indexed; run `storyreel index` again"
+
+
+def cuts_of(reader: Reader, moments: list[Moment], handles: float) -> list[Cut]:
+    places = {(moment.video_id, moment.path) for moment in moments}
+    sources, cuts = {place: source_of(reader, *place) for place in places}, []
+    for moment in moments:
+        source, number = sources[moment.video_id, moment.path], reader.number(moment.video_id) or 0
+        start, end = max(moment.start - handles, 0), min(moment.end + handles, source.media.duration)
+        lines = list(reader.parts_during(Line, number, start, end).values())
+        cuts.append(Cut(replace(moment, start=start, end=end), source, reader.metadata(number).rights, lines))
+    return cuts
+
+
+def is_source(reader: Reader, path: Path) -> bool:
+    """Whether the path is an indexed file under any name, or subtitles or metadata beside one."""
+    if not path.is_file():
+        return bool(reader.file(str(path.absolute())))
+    beside = reader.file_states([str(path.parent.resolve()), str(path.parent.absolute())])
+    names = [Path(each) for each in beside if Path(each).parent.name in (path.parent.resolve().name, path.parent.name)]
+    if path.suffix.lower() in (".srt", ".vtt") or path.name.lower().endswith(".info.json"):
+        return any(path.name.startswith(f"{each.stem}.") for each in names)
+    query = "SELECT path FROM files WHERE stamp = ?"
+    alike = [Path(os.fsdecode(each)) for (each,) in reader.connection.execute(query, (stamp_of(path.stat()),))]
+    return any(each.exists() and each.samefile(path) for each in (*names, *alike))

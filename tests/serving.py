@@ -1,0 +1,23 @@
+"""Runs the real `storyreel serve` on a free port of this machine."""
+
+import os
+import re
+import subprocess
+import sys
+import threading
+from contextlib import contextmanager
+
+TOKEN = "a-token-for-the-tests"
+
+
+@contextmanager
+def serving(archive, *arguments, **environment):
+    command = [sys.executable, "-m", "storyreel", "serve", "--archive", archive, "--port", "0", *arguments]
+    with subprocess.Popen(command, env=os.environ | environment, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            port = next(found[1] for line in process.stderr if (found := re.search(r"Serving http.*:(\d+)", line)))
+            threading.Thread(target=lambda: sys.stderr.writelines(process.stderr), daemon=True).start()
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            process.terminate()
+            process.wait()

@@ -1,0 +1,129 @@
+"""One contract for every store, against a plain reading of the same passages."""
+
+import numpy as np
+import pytest
+from clusters import CLUSTERS, STORES
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from planted import finish, plant
+
+from storyreel import Archive, Metadata
+from storyreel.cluster.mirror import Mirror
+from storyreel.cluster.text_index import reading_with
+from storyreel.filters import Filters
+from storyreel.records import Passage
+from storyreel.store.reader import reading
+from storyreel.words import stems_of, words_of
+
+WORDS = ["storm", "boats", "harbour", "re-election", "what's", "café", "東京", "OR", 'a"b', "*"]
+STEMS = sorted({stem for word in WORDS for stem in stems_of(words_of(word))})
+TERMS = st.dictionaries(
+    st.lists(st.sampled_from([*STEMS, "absent"]), min_size=1, max_size=2).map(tuple), st.integers(1, 5), max_size=4
+)
+VIDEOS = st.none() | st.lists(st.integers(1, 30), unique=True).map(lambda each: np.array(sorted(each), np.int64))
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory, small_models):
+    random = np.random.default_rng(0)
+    with Archive(tmp_path_factory.mktemp("words") / "a", **small_models) as archive:
+        for video in range(30):
+            lines = [" ".join(random.choice(WORDS, 4)) for _ in range(5)]
+            plant(archive, f"/v/{video}.mp4", random.normal(size=(5, 32)), random.normal(size=(5, 384)), lines)
+        finish(archive)
+        archive.remove("/v/7.mp4")
+        return archive.path
+
+
+@pytest.fixture(scope="module", params=STORES)
+def store(request, folder, small_models, cluster_settings):
+    with (
+        Archive(folder, **small_models, **cluster_settings(request.param)) as archive,
+        archive._reading_with_words() as reader,
+    ):
+        stems = {
+            (video, number): stems_of(words_of(passage.text))
+            for video in reader.live_numbers().tolist()
+            for number, passage in enumerate(reader.parts(Passage, video))
+        }
+        yield reader.text_index, stems
+
+
+def holds(stems, term):
+    return f" {' '.join(term)} " in f" {' '.join(stems)} "
+
+
+def ranked(keys, stems, terms, videos):
+    keys = [key for key in keys if videos is None or key[0] in videos]
+    return sorted(
+        keys, key=lambda key: (-sum(weight for term, weight in terms.items() if holds(stems[key], term)), key)
+    )
+
+
+@settings(max_examples=25)
+@given(TERMS, VIDEOS, st.sampled_from([-1, 1, 20]))
+def test_passages_with_any_term(store, terms, videos, limit):
+    index, stems = store
+    expected = ranked([key for key in stems if any(holds(stems[key], term) for term in terms)], stems, terms, videos)
+    assert index.with_any(terms, videos, limit) == (expected if limit < 0 else expected[:limit])
+
+
+@settings(max_examples=25)
+@given(st.lists(st.sampled_from(STEMS), min_size=1, max_size=3).map(tuple), TERMS, VIDEOS)
+def test_passages_in_which_a_phrase_may_start(store, phrase, terms, videos):
+    index, stems = store
+    found = index.with_phrase(phrase, terms, videos)
+    assert found == ranked(found, stems, terms, videos)
+    for (video, number), own in stems.items():
+        following = [stem for later in range(number + 1, 5) for stem in stems[video, later]]
+        if holds(own + following[: len(phrase) - 1], phrase) and (videos is None or video in videos):
+            assert (video, number) in found
+        elif not holds(own + following, phrase):
+            assert (video, number) not in found
+
+
+@settings(max_examples=15)
+@given(TERMS)
+def test_counts(store, terms):
+    (index, stems), videos = store, np.array([9, 2, 8, 99])
+    holding = [[key[0] for key in stems if holds(stems[key], term)] for term in terms]
+    assert index.frequencies(list(terms)) == list(map(len, holding))
+    assert index.mentions(list(terms), videos).tolist() == [[each.count(video) for video in videos] for each in holding]
+
+
+@pytest.mark.parametrize("name", STORES)
+def test_awkward_values_filter_exactly(name, tmp_path, small_models, cluster_settings):
+    fields = [{"a=b": "c"}, {"a": "b=c"}, {"a": "x" * 40_000}, {"a": "x" * 40_001}, {"a.b": "*"}, {"a": "Ünï"}]
+    with Archive(tmp_path / "a", **small_models, **cluster_settings(name)) as archive:
+        for number, each in enumerate(fields):
+            plant(archive, f"/\udcff {number}*/v.mp4", np.ones((1, 32)), metadata=Metadata(fields=each))
+        for number, each in enumerate(fields):
+            for filters in ({"fields": each}, {"folder": f"/\udcff {number}*"}):
+                assert [moment.path.parent.name[2] for moment in archive.search("x", **filters)] == [str(number)]
+        assert archive.search("語" * 1000 + "".join(map(chr, range(0x4E00, 0x4E00 + 1000))))
+
+
+@pytest.mark.parametrize("name", CLUSTERS[::2])
+def test_more_hits_and_more_videos_than_a_cluster_takes_at_once(name, tmp_path, small_models, cluster_settings):
+    """The videos are copied by SQL, and have no segments."""
+    count = 66_000
+    with Archive(tmp_path / "a", **small_models, **cluster_settings(name)) as archive:
+        plant(archive, "/v/1.mp4", np.ones((1, 32)), metadata=Metadata(tags=("sea",)))
+        with archive._open().database.write() as connection:
+            numbers = f"WITH RECURSIVE n(i) AS (SELECT 2 UNION ALL SELECT i + 1 FROM n WHERE i < {count})"
+            for copy in (
+                "videos (number, id, duration) SELECT i, i, i FROM n",
+                "documents SELECT i, metadata, media FROM n, documents",
+                "files SELECT cast('/v/' || i AS BLOB), i, 'done', '', '', '', '' FROM n",
+                "passages SELECT i, 0, 'speech', 0, 1, 'storm' FROM n",
+            ):
+                connection.execute(f"{numbers} INSERT INTO {copy}")
+        mirror = Mirror(archive._open(), archive.settings, lambda reader, video: [])
+        with reading_with(mirror) as reader:
+            videos = reader.text_index.passing(Filters.parse({"tags": "sea", "min_duration": 100}))
+            assert videos.tolist() == list(range(100, count + 1))
+            assert reader.text_index.with_phrase(("storm",), {}, videos) == [(video, 0) for video in videos.tolist()]
+            assert reader.text_index.mentions([("storm",)], videos[-12_000:]).sum() == 12_000
+        with reading(archive._open()) as reader:
+            assert mirror.unsent(reader) == []
+        mirror.leave()
