@@ -119,3 +119,14 @@ def needs():
         return found
 
     return check
+
+
+@pytest.fixture(scope="session")
+def needs_gpu():
+    """Without a GPU a test skips, unless TEST_REQUIRE_GPU is set."""
+
+    def check(found, what):
+        if not found:
+            (pytest.fail if os.environ.get("TEST_REQUIRE_GPU") else pytest.skip)(f"it needs {what}")
+
+    return check

@@ -12,39 +12,13 @@ from types import SimpleNamespace
 
 import pytest
 from media import clip, film, pattern
+from stored import content
 
 from storyreel import Archive, ArchiveError
-from storyreel.store.keywords import stored_keywords
-from storyreel.store.reader import reading
 
 
 def shots(seed):
     return [frame for shot in range(3) for frame in pattern(100 * seed + shot)]
-
-
-def content(archive):
-    """Everything stored of each file, but for whether it is offline and what is derived for links."""
-    whole = {}
-    for file in archive.status():
-        video = archive.video(file.path)
-        with reading(archive._open()) as reader:
-            number = reader.number(video.id)
-            blocks = reader.connection.execute(
-                "SELECT kind, data FROM blocks WHERE video = ? AND kind != 'links' ORDER BY kind", (number,)
-            ).fetchall()
-            keywords = [row[1:] for row in stored_keywords(reader.connection, number or 0)]
-        thumbnails = [archive._open().thumbnail(video.id, n).read_bytes() for n in range(len(video.keyframes))]
-        whole[file.path] = (
-            video.id,
-            video.shots,
-            video.keyframes,
-            video.transcript,
-            video.metadata,
-            blocks,
-            keywords,
-            thumbnails,
-        )
-    return whole
 
 
 @pytest.fixture(scope="module")

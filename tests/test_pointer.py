@@ -144,9 +144,8 @@ def test_f1_matches_each_frame_once_below_the_threshold():
 
 
 @pytest.mark.parametrize("form", ["paper", "default"])
-def test_a_gpu_chooses_as_the_cpu_does(form):
-    if not torch.cuda.is_available():
-        pytest.skip("no GPU")
+def test_a_gpu_chooses_as_the_cpu_does(form, needs_gpu):
+    needs_gpu(torch.cuda.is_available(), "a GPU")
     policy, pool = lively(form), make_pool(frames_of([4, 3, 5]))
     expected = policy(pool, 5)[0].tolist()
     assert policy.cuda()(pool.to(torch.device("cuda")), 5)[0].tolist() == expected

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from storyreel import limits
 from storyreel.arguments import check_choice, check_count
+from storyreel.devices import describe_devices, faiss_has_gpu, gpu_name, torch_device
 from storyreel.encoders.models import Models
 from storyreel.errors import ArchiveError, ClusterError, InputError, NotFoundError, UsageError
 from storyreel.filters import FilterOptions, Filters
@@ -94,12 +95,14 @@ class Archive:
         speech: bool = True,
         catalog: PathLike | None = None,
         retry: bool = False,
+        ray: str | None = None,
         progress: Callable[[Progress], None] | None = None,
     ) -> IndexReport:
         """Brings the archive up to date with these files and folders. A bad file is reported, and the rest go on.
 
         `speech=False` skips recognition, which a later run makes up for. `retry` reads failed and partial files
         again even if they have not changed; with no paths it reads only those. `progress` is called from any thread.
+        With `ray`, the address of a Ray cluster, the analysis is done there.
         """
         from storyreel.indexer.discovery import discover
         from storyreel.indexer.run import Run
@@ -118,7 +121,7 @@ class Archive:
             self._create()
         cluster = self._cluster()
         with self._writing() as folder, cluster.following() if cluster else nullcontext():
-            report = Run(folder, self._models, self.settings, self._update_derived, speech, retry, progress).index(
+            report = Run(folder, self._models, self.settings, self._update_derived, speech, retry, progress, ray).index(
                 roots, scan, Path(catalog) if catalog else None
             )
             self._update_derived()
@@ -240,7 +243,7 @@ class Archive:
                     answerer.search(text)
                 )
         with writer_lock(self.path / "policies"):
-            return Training(self.path, examples, form, steps, seed).run(progress)
+            return Training(self.path, examples, form, steps, seed, torch_device(self.settings)).run(progress)
 
     def topics(self, *, size: int = 5) -> list[Topic]:
         """What the archive is about, as BiLDA finds it: each topic's `size` likeliest words and visual concepts."""
@@ -271,8 +274,6 @@ class Archive:
 
     def overview(self) -> Overview:
         """How much the archive holds, where its metadata is, and what runs where. A cluster is asked if it is there."""
-        from storyreel.devices import describe_devices
-
         cluster = self._cluster()
         with reading(self._open()) as reader:
             return overview_of(reader, cluster.describe() if cluster else "SQLite", describe_devices(self.settings))
@@ -283,6 +284,7 @@ class Archive:
         A video goes, with its vectors, words and thumbnails, when its last copy does; an id names every copy.
         """
         from storyreel.indexer.ingest import settle_stale_videos
+        from storyreel.linker.forgetting import forget_words, words_in_videos
 
         with self._writing() as folder:
             removed: set[str] = set()
@@ -292,9 +294,11 @@ class Archive:
                     copies = [] if under else reader.files_of(find_file(reader, path, by_name=False).video_id or "")
                     removed.update(under, (file.path for file in copies))
                 video_ids = {file.video_id for path in removed if (file := reader.file(path))}
+                words = words_in_videos(reader, [number for each in video_ids if (number := reader.number(each or ""))])
             Writer(folder).forget_files(removed)
             settle_stale_videos(folder, self._models)
-            self._update_derived(force=True)
+            self._update_derived(erase=True)
+            forget_words(folder, words)
             Writer(folder).erase_traces()
         for piece in self.previews_folder.glob("*.mp4"):
             if piece.name.partition("-")[0] in video_ids:
@@ -315,7 +319,7 @@ class Archive:
         with self._writing() as folder:
             rebuild(folder)
             settle_stale_videos(folder, self._models)
-            self._update_derived(force=True)
+            self._update_derived()
             if cluster:
                 cluster.rebuild()
             left = find_problems(folder) + (cluster.problems() if cluster else [])
@@ -378,7 +382,8 @@ class Archive:
         """Loads every model and index that a question can need, so that the first one is as quick as the rest."""
         from storyreel.summarizer.policies import current_policy
 
-        self._open()
+        # Copying vectors to the GPU would cost a single question far more than it saves.
+        self._open().searches_on_gpu = self.settings.device != "cpu" and bool(gpu_name()) and faiss_has_gpu()
         _ = self._models.pictures, self._models.slates, current_policy(self.path, "default")
         for moment in self.query("a video").moments[:1]:
             self.links(moment.video_id, moment.time)
@@ -465,13 +470,13 @@ class Archive:
             word2vec=self.settings.bidnn_inputs == "word2vec",
         )
 
-    def _update_derived(self, *, force: bool = False) -> None:
+    def _update_derived(self, *, erase: bool = False) -> None:
         from storyreel.linker.fitting import update_links
         from storyreel.store.saved_indexes import save_indexes
 
         folder, models, word2vec = self._open(), self._models, self.settings.bidnn_inputs == "word2vec"
-        save_indexes(folder, force=force)
-        update_links(folder, models.concept_names, lambda: models.concept_vectors, word2vec=word2vec, force=force)
+        save_indexes(folder, erase=erase)
+        update_links(folder, models.concept_names, lambda: models.concept_vectors, word2vec=word2vec)
 
 
 def _as_list(paths: PathLike | Iterable[PathLike]) -> list[PathLike]:

@@ -29,5 +29,9 @@ class InputError(StoryreelError):
     """A video, sidecar, catalogue or picture cannot be read."""
 
 
+class UnreadableError(InputError):
+    """The trouble may lie with the disk or the moment rather than the file, so every run tries it again."""
+
+
 class OfflineError(InputError):
     """A video's file is gone, or is no longer what was indexed."""

@@ -26,7 +26,7 @@ def describe_models(models: Models) -> dict[str, str]:
     return {
         **model_names(models),
         **{f"{setting}_fingerprint": files.fingerprint for setting, files in vector_models(models).items()},
-        "picture_width": str(models.pictures.width),
+        "picture_width": str(models.picture_width),
         "sentence_width": str(models.sentences([]).shape[1]),
         "preprocessing": PREPROCESSING,
     }

@@ -37,6 +37,7 @@ class Settings(BaseSettings):
     web_url: str = Field(default="", pattern=r"^(https?://[^?\s]+)?$")
     web_contact: str = Field(default="", pattern=r"^[ -~]*$")
     web_timeout: float = Field(default=15, gt=0, le=600)
+    device: Literal["auto", "cpu", "cuda"] = "auto"
     workers: int = Field(default_factory=usable_cores, ge=1, le=1024)
     decoder_timeout: float = Field(default=120, gt=0)
     cache_dir: Path = user_cache_path("storyreel")

@@ -98,7 +98,7 @@ class Summariser:
         fetched, notices = web_pictures(search.query.text, self._settings) if web and search else ([], [])
         pixels = []
         for image, guide in chain(own_pictures(Path(own), notices) if own else (), fetched):
-            pixels.append(square(image, self._models.pictures.side))
+            pixels.append(square(image, self._models.picture_side))
             guides.append(guide)
         vectors = np.vstack([vectors, *(self._models.pictures(pixels[at : at + 4]) for at in range(0, len(pixels), 4))])
         if search and "picture" in search.pictures:

@@ -73,10 +73,13 @@ def index(
     retry: Annotated[
         bool, Option("--retry", help="Read failed and partial files again; with no paths, only those.")
     ] = False,
+    ray: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Analyse on this Ray cluster: HOST:PORT or auto.")
+    ] = None,
     json: Json = False,
 ) -> None:
     """Add videos to the archive, or bring it up to date."""
-    report = run_index(archive, paths or [], speech=speech, catalog=catalog, retry=retry)
+    report = run_index(archive, paths or [], speech=speech, catalog=catalog, retry=retry, ray=ray)
     deliver(report, printing.report, json)
     raise Exit(0 if report.ok else 1)
 

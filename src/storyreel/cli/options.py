@@ -41,10 +41,11 @@ def open_archive(
     speech_model: Annotated[str | None, setting("A Whisper model, by name or folder.")] = None,
     language: Annotated[str | None, setting("The spoken language, such as de. Detected if not given.")] = None,
     workers: Annotated[int | None, setting("How many cores to use.")] = None,
+    device: Annotated[str | None, setting("auto, cpu or cuda.")] = None,
     elasticsearch: Annotated[str | None, setting("The URL of an Elasticsearch or OpenSearch cluster.")] = None,
 ) -> Archive:
     models = {"picture_model": picture_model, "sentence_model": sentence_model, "speech_model": speech_model}
-    return Archive(archive, **models, language=language, workers=workers, elasticsearch=elasticsearch)
+    return Archive(archive, **models, language=language, workers=workers, device=device, elasticsearch=elasticsearch)
 
 
 def read_filters(

@@ -19,7 +19,7 @@ from storyreel.cluster.documents import FIELDS, Index, Labeller, documents_of
 from storyreel.errors import ClusterError
 from storyreel.settings import Settings
 from storyreel.store.folder import ArchiveFolder
-from storyreel.store.reader import Reader, reading
+from storyreel.store.reader import Change, Reader, reading
 
 log = logging.getLogger(__name__)
 
@@ -69,7 +69,7 @@ class Mirror:
                 f"the indices {self.prefix}-* at {self.connection.address} have yet to be made, "
                 "and these credentials may not make them"
             )
-        return [video for _, video in reader.changes_after(held)]
+        return [change.video for change in reader.changes_after(held) if not change.labels_only]
 
     @contextmanager
     def following(self) -> Iterator[None]:
@@ -204,22 +204,23 @@ class Mirror:
         self._refresh()  # An attempt that was cut short may have left documents that a search cannot see yet.
         for start in range(0, len(changes), VIDEOS_AT_ONCE):
             batch = changes[start : start + VIDEOS_AT_ONCE]
-            self.connection.bulk(self._actions(reader, [video for _, video in batch]))
+            self.connection.bulk(self._actions(reader, batch))
             self._refresh()
             for name in self.names.values():
-                mark = self._mark(batch[-1][0], reader.stamp_of_change(batch[-1][0]))
+                mark = self._mark(batch[-1].number, reader.stamp_of_change(batch[-1].number))
                 self.connection.request("PUT", f"/{name}/_mapping", mark)
 
-    def _actions(self, reader: Reader, videos: list[int]) -> Iterator[Action]:
+    def _actions(self, reader: Reader, changes: list[Change]) -> Iterator[Action]:
         """Lists the old documents rather than deleting by query, which not every server has."""
+        renewed = {"terms": {"video": [change.video for change in changes if not change.labels_only]}}
         old = {
-            index: {hit["sort"][0] for hit in self.connection.hits(name, {"terms": {"video": videos}}, ["key"])}
+            index: {hit["sort"][0] for hit in self.connection.hits(name, renewed, ["key"])}
             for index, name in self.names.items()
         }
-        for video in videos:
-            for index, documents in documents_of(reader, video, self._label).items():
+        for change in changes:
+            for index, documents in documents_of(reader, change.video, self._label).items():
                 old[index].difference_update(documents)
-                for key, document in documents.items():
+                for key, document in () if change.labels_only and index == "passages" else documents.items():
                     yield {"index": {"_index": self.names[index], "_id": str(key)}}, document
         for index, keys in old.items():
             for key in keys:

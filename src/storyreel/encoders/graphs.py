@@ -1,4 +1,4 @@
-"""SigLIP and BERT as OpenVINO graphs, made straight from the published weights.
+"""SigLIP, BERT and Whisper's encoder as OpenVINO graphs, made straight from the published weights.
 
 Building them takes a second or two and needs neither torch nor tracing. Tests compare them with transformers.
 """
@@ -40,8 +40,12 @@ class Layers:
 
     def linear(self, x: Node, *names: str) -> Node:
         """Several names give their outputs side by side, from one product."""
-        weight, bias = (np.concatenate([self.tensor(f"{n}.{part}") for n in names]) for part in ("weight", "bias"))
-        return self.affine(x, weight, bias)
+        weights, known = [self.tensor(f"{name}.weight") for name in names], self.weights.keys()
+        biases = [
+            self.tensor(f"{name}.bias") if f"{self.prefix}{name}.bias" in known else np.zeros(len(weight))
+            for name, weight in zip(names, weights, strict=True)
+        ]
+        return self.affine(x, np.concatenate(weights), np.concatenate(biases))
 
     def norm(self, x: Node, name: str) -> Node:
         x = ops.mvn(x, LAST_AXIS, True, self.config["layer_norm_eps"], "inside_sqrt")
@@ -76,12 +80,17 @@ def int8_product(x: Node, weight: Floats) -> Node:
     return ops.multiply(product, token_scale)
 
 
+def pre_norm_layer(layer: Layers, x: Node, norms: tuple[str, str], dense: tuple[str, str]) -> Node:
+    mixed = layer.self_attention(layer.norm(x, norms[0]), *(f"self_attn.{part}_proj" for part in "qkv"))
+    x = ops.add(x, layer.linear(mixed, "self_attn.out_proj"))
+    return ops.add(x, layer.feed_forward(layer.norm(x, norms[1]), *dense))
+
+
 def siglip_encoder(model: Layers, x: Node) -> Node:
     for number in range(model.config["num_hidden_layers"]):
-        layer = model.under(f"encoder.layers.{number}")
-        mixed = layer.self_attention(layer.norm(x, "layer_norm1"), *(f"self_attn.{part}_proj" for part in "qkv"))
-        x = ops.add(x, layer.linear(mixed, "self_attn.out_proj"))
-        x = ops.add(x, layer.feed_forward(layer.norm(x, "layer_norm2"), "mlp.fc1", "mlp.fc2"))
+        x = pre_norm_layer(
+            model.under(f"encoder.layers.{number}"), x, ("layer_norm1", "layer_norm2"), ("mlp.fc1", "mlp.fc2")
+        )
     return x
 
 
@@ -108,12 +117,14 @@ def siglip_vision(weights: Any, config: dict[str, Any], *, int8: bool) -> Any:
     return ov.Model([ops.reshape(x, [0, width], True)], [pixels])
 
 
-def siglip_text(weights: Any, config: dict[str, Any]) -> Any:
+def siglip_text(weights: Any, config: dict[str, Any], *, int8: bool) -> Any:
     """Token embeddings (1, tokens, width) → (1, width). The last position is the one pooled."""
     model = Layers(weights, "text_model.", config)
     positions = model.tensor("embeddings.position_embedding.weight")
     tokens = ops.parameter([1, *positions.shape], np.float32)
-    x = ops.gather(siglip_encoder(model, ops.add(tokens, constant(positions))), len(positions) - 1, 1)
+    x = ops.gather(
+        siglip_encoder(replace(model, int8=int8), ops.add(tokens, constant(positions))), len(positions) - 1, 1
+    )
     return ov.Model([model.linear(model.norm(x, "final_layer_norm"), "head")], [tokens])
 
 
@@ -131,3 +142,19 @@ def bert(weights: Any, config: dict[str, Any]) -> Any:
         x = layer.norm(ops.add(x, layer.linear(mixed, "attention.output.dense")), "attention.output.LayerNorm")
         x = layer.norm(ops.add(x, layer.feed_forward(x, "intermediate.dense", "output.dense")), "output.LayerNorm")
     return ov.Model([x], [tokens])
+
+
+def whisper_encoder(weights: Any, config: dict[str, Any], *, int8: bool) -> Any:
+    """A log-mel spectrogram (1, bands, 3000) → (1, 1500, width)."""
+    shape = {"hidden_size": config["d_model"], "num_attention_heads": config["encoder_attention_heads"]}
+    model = Layers(weights, "model.encoder.", {**shape, "hidden_act": "gelu", "layer_norm_eps": 1e-5}, int8)
+    x = spectrogram = ops.parameter([1, config["num_mel_bins"], 2 * config["max_source_positions"]], np.float32)
+    for name, stride in (("conv1", 1), ("conv2", 2)):
+        x = ops.convolution(x, constant(model.tensor(f"{name}.weight")), [stride], [1], [1], [1])
+        x = ops.gelu(ops.add(x, constant(model.tensor(f"{name}.bias")[:, None])), "erf")
+    x = ops.add(ops.transpose(x, [0, 2, 1]), constant(model.tensor("embed_positions.weight")))
+    for number in range(config["encoder_layers"]):
+        x = pre_norm_layer(
+            model.under(f"layers.{number}"), x, ("self_attn_layer_norm", "final_layer_norm"), ("fc1", "fc2")
+        )
+    return ov.Model([model.norm(x, "layer_norm")], [spectrogram])

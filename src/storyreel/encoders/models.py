@@ -1,23 +1,26 @@
 """The models that an archive uses, each loaded when it is first needed."""
 
+import copy
 import threading
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, cached_property
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from storyreel import limits
+from storyreel.devices import torch_device, why_not_speech_on_gpu
 from storyreel.encoders.files import ModelFiles
+from storyreel.encoders.on_gpu import Shrinking, TorchPictureEncoder
 from storyreel.errors import InputError
-from storyreel.records import Floats
+from storyreel.records import Floats, Line, Pixels
 from storyreel.settings import Settings
 
 if TYPE_CHECKING:
     from storyreel.encoders.sentences import SentenceEncoder
     from storyreel.encoders.siglip import PictureEncoder, QueryEncoder
-    from storyreel.encoders.whisper import SpeechRecogniser
 
 Model = TypeVar("Model")
+GPU_STREAMS = 2
 SLATES = (
     "a title card with text on a plain background",
     "a production slate with white text on black",
@@ -49,12 +52,48 @@ def _shipped(name: str) -> str:
 
 
 class Models:
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+    """They run on the CPU, but for those that `for_indexing` gives: one question does not repay importing torch."""
+
+    def __init__(self, settings: Settings, device: str = "cpu") -> None:
+        self._settings, self._device = settings, device
         cache = settings.cache_dir.expanduser()
         self.picture_files = ModelFiles(settings.picture_model, cache, ("tokenizer.model",))
         self.sentence_files = ModelFiles(settings.sentence_model, cache, ("modules.json",))
         self.speech_files = ModelFiles(settings.speech_model, cache, ("tokenizer.json", "preprocessor_config.json"))
+
+    def for_indexing(self) -> "Models":
+        moved = copy.copy(self)
+        moved._device = torch_device(self._settings)
+        return moved
+
+    @property
+    def on_gpu(self) -> bool:
+        return self._device != "cpu"
+
+    @property
+    def speech_on_gpu(self) -> bool:
+        return self.on_gpu and not why_not_speech_on_gpu()
+
+    @cached_property
+    def _vision(self) -> dict[str, Any]:
+        from storyreel.encoders.siglip import tower_config
+
+        return tower_config(self.picture_files, "vision")
+
+    @property
+    def picture_side(self) -> int:
+        return self._vision["image_size"]
+
+    @property
+    def picture_width(self) -> int:
+        return self._vision["hidden_size"]
+
+    def encode_pictures(self, pictures: Sequence[Pixels]) -> Iterable[Floats]:
+        if not self.on_gpu:
+            return self.pictures(pictures)
+        files, exact = self.picture_files, self._settings.exact_pictures
+        key = ("pictures", files.fingerprint, self._device, exact)
+        return _once(key, lambda: Shrinking(TorchPictureEncoder(files, self._device, exact=exact)))(pictures)
 
     @property
     def pictures(self) -> "PictureEncoder":
@@ -102,15 +141,19 @@ class Models:
         from storyreel.encoders.sentences import load_sentence_encoder
 
         files, streams = self.sentence_files, self._settings.workers
-        return _once(("sentences", files.fingerprint, streams), lambda: load_sentence_encoder(files, streams))
+        return _once(
+            ("sentences", files.fingerprint, streams, self._device),
+            lambda: load_sentence_encoder(files, streams, self._device),
+        )
 
     @property
-    def speech(self) -> "SpeechRecogniser":
+    def speech(self) -> Shrinking[Floats, list[Line]]:
         from storyreel.encoders.whisper import SpeechRecogniser
 
-        files, streams, language = self.speech_files, self._settings.workers, self._settings.language.lower()
-        key = ("speech", files.fingerprint, streams, language)
-        return _once(key, lambda: SpeechRecogniser(files, streams=streams, language=language))
+        files, language, on_gpu = self.speech_files, self._settings.language.lower(), self.speech_on_gpu
+        streams = GPU_STREAMS if on_gpu else self._settings.workers
+        key = ("speech", files.fingerprint, streams, language, on_gpu)
+        return _once(key, lambda: Shrinking(SpeechRecogniser(files, streams=streams, language=language, on_gpu=on_gpu)))
 
     def _encoded(self, queries: tuple[str, ...]) -> Floats:
         from storyreel.encoders.siglip import encode_list

@@ -6,6 +6,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from storyreel.records import Floats
 
 # Importing openvino sends a usage event unless this package is unimportable; then it uses its own silent stub.
@@ -15,6 +17,9 @@ import openvino as ov  # noqa: E402
 import openvino.opset13 as ops  # noqa: E402
 
 __all__ = ["Network", "ops", "ov", "processor_name", "save_graph"]
+
+# The bindings fill their tables of NumPy types on first use, and two threads that get there together deadlock.
+_ = ov.Tensor(np.zeros(1, np.float32)).data, ov.Type.f32.to_dtype()
 
 
 @cache

@@ -1,5 +1,6 @@
 """Sentence vectors from a sentence-transformers model."""
 
+import threading
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -7,17 +8,23 @@ from tokenizers import Tokenizer
 
 from storyreel.encoders.files import ModelFiles
 from storyreel.encoders.graphs import bert
+from storyreel.encoders.on_gpu import Shrinking
 from storyreel.encoders.runtime import Network, save_graph
 from storyreel.encoders.weights import TokenTable, open_weights
 from storyreel.records import Floats
 from storyreel.vectors import unit
 
+BATCH = 256
 SentenceEncoder = Callable[[Sequence[str]], Floats]
 """Texts → unit rows (texts, width)."""
 
 
-def load_sentence_encoder(files: ModelFiles, streams: int) -> SentenceEncoder:
-    return MeanPooledBert(files, streams) if is_mean_pooled_bert(files) else AnySentenceModel(files)
+def load_sentence_encoder(files: ModelFiles, streams: int, device: str) -> SentenceEncoder:
+    return (
+        MeanPooledBert(files, streams)
+        if device == "cpu" and is_mean_pooled_bert(files)
+        else AnySentenceModel(files, device)
+    )
 
 
 def is_mean_pooled_bert(files: ModelFiles) -> bool:
@@ -55,11 +62,16 @@ class MeanPooledBert:
 
 
 class AnySentenceModel:
-    def __init__(self, files: ModelFiles) -> None:
+    def __init__(self, files: ModelFiles, device: str = "cpu") -> None:
         from sentence_transformers import SentenceTransformer
 
-        self._model = SentenceTransformer(str(files.folder), device="cpu", local_files_only=True)
+        model = SentenceTransformer(str(files.folder), device=device, local_files_only=True)
+        model, self._turn = model if device == "cpu" else model.half(), threading.Lock()
+        self._encode = Shrinking[str, Floats](
+            lambda texts: model.encode(list(texts), batch_size=min(len(texts), BATCH), show_progress_bar=False)
+        )
 
     def __call__(self, texts: Sequence[str]) -> Floats:
-        # One text at least, so that no texts still give the right width.
-        return unit(self._model.encode(list(texts) or [""], show_progress_bar=False))[: len(texts)]
+        with self._turn:  # Its tokenizer is not safe to share.
+            # One text at least, so that no texts still give the right width.
+            return unit(np.array(self._encode(texts or [""])))[: len(texts)]

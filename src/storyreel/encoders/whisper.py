@@ -10,7 +10,11 @@ from pathlib import Path
 
 import numpy as np
 
+from storyreel.encoders.eight_bit import quickest_graph
 from storyreel.encoders.files import ModelFiles
+from storyreel.encoders.graphs import whisper_encoder
+from storyreel.encoders.runtime import Network
+from storyreel.encoders.weights import open_weights
 from storyreel.errors import ModelError, UsageError
 from storyreel.records import Floats, Line
 
@@ -58,11 +62,14 @@ def convert(files: ModelFiles, folder: Path) -> None:
 
 
 class SpeechRecogniser:
-    """Transcribes clips of up to 30 s. `streams` calls can run side by side, on a core each."""
+    """Transcribes clips of up to 30 s. `streams` calls can run side by side, on a core each or on the GPU."""
 
-    def __init__(self, files: ModelFiles, *, streams: int, language: str = "") -> None:
-        folder = converted_folder(files)
-        self._whisper = WhisperModel(str(folder), "cpu", compute_type="int8", cpu_threads=1, num_workers=streams)
+    def __init__(self, files: ModelFiles, *, streams: int, language: str = "", on_gpu: bool = False) -> None:
+        device, precision = ("cuda", "float16") if on_gpu else ("cpu", "int8")
+        self._whisper = WhisperModel(
+            str(converted_folder(files)), device, compute_type=precision, cpu_threads=1, num_workers=streams
+        )
+        self._encoder = None if on_gpu else Network(self._encoder_graph(files), streams=streams)
         if language and language not in self._whisper.supported_languages:
             raise UsageError(f"setting language: {files.name} does not know {language!r}; use a code such as en or de")
         self._language = language if self._whisper.model.is_multilingual else "en"
@@ -87,10 +94,11 @@ class SpeechRecogniser:
 
     def _transcribe(self, clips: Sequence[Floats]) -> list[list[Line]]:
         """The language is detected clip by clip, so it may change."""
-        # Only decoding gains from a batch. Encoding one holds 70 MB of attention for each clip, and is no quicker.
-        features = (pad_or_trim(self._whisper.feature_extractor(clip)[..., :-1]) for clip in clips)
-        states = np.concatenate([np.array(self._whisper.encode(each)) for each in features])
-        encoded = StorageView.from_array(states)
+        spectrograms = [self._spectrogram(clip) for clip in clips]
+        if self._encoder:  # On a CPU only decoding gains from a batch.
+            encoded = StorageView.from_array(np.concatenate(list(map(self._encoder, spectrograms))))
+        else:
+            encoded = self._whisper.encode(np.concatenate(spectrograms))
         if self._language:
             languages = [self._language] * len(clips)
         else:
@@ -109,6 +117,19 @@ class SpeechRecogniser:
             else []
             for clip, result in zip(clips, results, strict=True)
         ]
+
+    def _spectrogram(self, clip: Floats) -> Floats:
+        return pad_or_trim(self._whisper.feature_extractor(clip)[..., :-1])[None]
+
+    def _encoder_graph(self, files: ModelFiles) -> Path:
+        """CTranslate2's own encoder takes several times as long."""
+        sweep = np.sin(np.linspace(0, 400, CLIP_SECONDS * SAMPLE_RATE) ** 2, dtype=np.float32)
+        return quickest_graph(
+            files,
+            "listening-1",
+            lambda int8: whisper_encoder(open_weights(files), files.json("config.json"), int8=int8),
+            lambda: [self._spectrogram(sweep)],
+        )
 
     def _tokenizer_for(self, language: str) -> Tokenizer:
         return Tokenizer(self._whisper.hf_tokenizer, self._whisper.model.is_multilingual, "transcribe", language)

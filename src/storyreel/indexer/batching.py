@@ -3,23 +3,56 @@
 import queue
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future
+from contextlib import contextmanager
 from typing import Generic, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+# How long a batch that is not full waits for more, and how often it asks whether any can come.
+LINGER_SECONDS, POLL_SECONDS = 1.0, 0.01
+
+
+class Cores:
+    """Lets `count` batches run at once, urgent ones first. More would only crowd each other out of the cache."""
+
+    def __init__(self, count: int) -> None:
+        self._free, self._urgent, self._changed = count, 0, threading.Condition()
+
+    @contextmanager
+    def turn(self, *, urgent: bool) -> Iterator[None]:
+        with self._changed:
+            self._urgent += urgent
+            self._changed.wait_for(lambda: self._free and (urgent or not self._urgent))
+            self._free, self._urgent = self._free - 1, self._urgent - urgent
+            self._changed.notify_all()
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._free += 1
+                self._changed.notify_all()
+
 
 class Batcher(Generic[Item, Result]):
     """Runs `model` on up to `size` items at a time, in `workers` threads.
 
-    `submit` blocks while the model is behind, which holds the decoders back and so bounds memory.
+    `submit` blocks while `backlog` items wait, which holds the decoders back and so bounds memory.
     """
 
-    def __init__(self, model: Callable[[list[Item]], Iterable[Result]], *, size: int, workers: int, linger: float):
-        self._model, self._size, self._linger = model, size, linger
-        self._queue: queue.Queue[tuple[Item, Future[Result]] | None] = queue.Queue(4 * size * workers)
+    def __init__(
+        self,
+        model: Callable[[list[Item]], Iterable[Result]],
+        *,
+        size: int,
+        workers: int,
+        backlog: int,
+        more_may_come: Callable[[], bool],
+    ):
+        self._model, self._size, self._more_may_come = model, size, more_may_come
+        self._queue: queue.Queue[tuple[Item, Future[Result]] | None] = queue.Queue(backlog)
         self._gathering = threading.Lock()
         self._stopped = False
         self._threads = [threading.Thread(target=self._work, daemon=True) for _ in range(workers)]
@@ -57,11 +90,13 @@ class Batcher(Generic[Item, Result]):
         with self._gathering:
             if (first := self._queue.get()) is None:
                 return []
-            batch, deadline = [first], time.monotonic() + self._linger
+            batch, deadline = [first], time.monotonic() + LINGER_SECONDS
             while len(batch) < self._size:
                 try:
-                    entry = self._queue.get(timeout=max(deadline - time.monotonic(), 0))
+                    entry = self._queue.get(timeout=POLL_SECONDS)
                 except queue.Empty:
+                    if time.monotonic() < deadline and self._more_may_come():
+                        continue
                     break
                 if entry is None:
                     self._queue.put(None)

@@ -95,6 +95,9 @@ class Decoders:
                 decoder = None
             self._idle.put(decoder)
 
+    def are_busy(self) -> bool:
+        return any(not decoder.in_step for decoder in self._running.copy())
+
     def stop(self) -> None:
         """Makes every call of `decode`, now or later, raise CancelledError."""
         self._stopped.set()

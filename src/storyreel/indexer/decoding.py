@@ -23,6 +23,7 @@ from storyreel.records import Line, Media
 
 # Frame threads cost up to half as much again in processor time, which only large pictures repay.
 THREADED_PIXELS = 1280 * 720
+NVDEC_SECONDS = 10.0
 HALF_COPIED_SHARE, MISSING_END_SECONDS = 0.95, 1.0
 
 
@@ -73,7 +74,7 @@ class PictureReader:
 
 def decode(request: DecodeRequest, emit: Callable[[Event], None]) -> Decoded:
     """Raises InputError if nothing in the file can be used."""
-    with header.open_media(request.path) as container:
+    with header.open_media(request.path, nvdec=request.nvdec and repays_nvdec(request.path)) as container:
         stated = header.stated_duration(container)
         check_duration(stated or 0)
         video, tracks = header.picture_stream(container), header.sound_streams(container)
@@ -126,6 +127,13 @@ def decode(request: DecodeRequest, emit: Callable[[Event], None]) -> Decoded:
             clock_jumps=timeline.has_jumped,
         )
         return Decoded(media, *((pictures.picker.shots, pictures.picker.keyframes) if pictures else ([], [])))
+
+
+def repays_nvdec(path: str) -> bool:
+    """Setting the GPU's decoder up takes longer than a core needs for a small or short video."""
+    with header.open_media(path) as container:
+        video, seconds = header.picture_stream(container), (container.duration or 0) / av.time_base
+        return bool(video and video.width * video.height >= THREADED_PIXELS and seconds > NVDEC_SECONDS)
 
 
 def packets(container: InputContainer, timeline: Timeline, emit: Callable[[Event], None]) -> Iterator["av.Packet[Any]"]:

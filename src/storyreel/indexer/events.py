@@ -14,6 +14,7 @@ class DecodeRequest:
     listen: bool
     subtitles: bool = True
     threads: int = 1
+    nvdec: bool = False
 
 
 @dataclass(frozen=True)

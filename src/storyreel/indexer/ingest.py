@@ -1,43 +1,33 @@
 """Brings one file into the archive: identifies it, analyses it if it is new, and commits it."""
 
-import hashlib
 import os
 import threading
 from collections.abc import Sequence
-from concurrent.futures import CancelledError
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from storyreel.encoders.models import Models
-from storyreel.errors import InputError
-from storyreel.indexer.analysis import Analyser, OnShare
+from storyreel.errors import InputError, UnreadableError
+from storyreel.indexer.analysis import Analysis, OnShare, check_unchanged
 from storyreel.indexer.describing import describe
 from storyreel.indexer.discovery import Found
 from storyreel.indexer.sidecars import read_sidecars
-from storyreel.paths import stamp_of
 from storyreel.records import Action, Description, FileRecord, FileReport, Floats, Footage, Media, Metadata, Passage
 from storyreel.store.folder import ArchiveFolder
 from storyreel.store.reader import reading
 from storyreel.store.writer import Writer
 from storyreel.words import printable
 
-HASH_CHUNK_BYTES = 2**20
-
-
-class UnreadableError(InputError):
-    """The trouble may lie with the disk or the moment rather than the file, so every run tries it again."""
-
 
 class Ingester:
     """`ingest` runs in many threads at once."""
 
-    def __init__(self, folder: ArchiveFolder, models: Models, analyser: Analyser, *, speech: bool) -> None:
+    def __init__(self, folder: ArchiveFolder, models: Models, analyser: Analysis, *, speech: bool) -> None:
         self._folder, self._models, self._analyser, self._speech = folder, models, analyser, speech
         self._writer = Writer(folder)
         self._content_locks: dict[str, threading.Lock] = {}
-        self.stopped = False
 
     def ingest(
         self, path: str, found: Found, catalog: Metadata | None, *, retry: bool, on_share: OnShare
@@ -50,7 +40,7 @@ class Ingester:
         record = replace(record, catalog=catalog or earlier.catalog)
         try:
             vouched = earlier.stamp == found.stamp and earlier.status != "failed"
-            video_id = earlier.video_id if vouched and earlier.video_id else self._content_id(path)
+            video_id = earlier.video_id if vouched and earlier.video_id else self._analyser.identify(path, found.stamp)
             with self._content_locks.setdefault(video_id, threading.Lock()):  # A copy waits for its twin's analysis.
                 return self._commit(replace(record, video_id=video_id, sidecars=sidecars), faults, retry, on_share)
         except InputError as error:
@@ -85,8 +75,7 @@ class Ingester:
             about = os.stat(record.path)
         except OSError as error:
             raise UnreadableError(f"it cannot be read: {error.strerror}") from error
-        if stamp_of(about) != record.stamp:
-            raise UnreadableError("it changed while it was being read; is it still being copied?")
+        check_unchanged(about, record.stamp)
 
         cause = printable("; ".join(filter(None, (media.damage, faults))))
         record = replace(record, status="partial" if cause else "done", cause=cause, device=str(about.st_dev))
@@ -99,19 +88,6 @@ class Ingester:
             moved_from=[file.path for file in moved],
         )
         return FileReport(record.path, record.status, record.cause, action)
-
-    def _content_id(self, path: str) -> str:
-        """Of the whole file: two edits of a master can have the same size and differ in a few frames."""
-        digest = hashlib.sha256()
-        try:
-            with Path(path).open("rb") as file:
-                while chunk := file.read(HASH_CHUNK_BYTES):
-                    if self.stopped:
-                        raise CancelledError
-                    digest.update(chunk)
-        except OSError as error:
-            raise UnreadableError(f"it cannot be read: {error.strerror}") from error
-        return digest.hexdigest()[:32]
 
 
 def has_moved(file: FileRecord) -> bool:

@@ -8,6 +8,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from storyreel.encoders.models import Models
 from storyreel.indexer.discovery import Found, Scan
@@ -18,9 +19,10 @@ from storyreel.store.folder import ArchiveFolder
 from storyreel.store.reader import FileState, reading
 from storyreel.store.writer import Writer
 
+if TYPE_CHECKING:
+    from storyreel.indexer.analysis import Analysis
+
 OnProgress = Callable[[Progress], None]
-# While some files wait for their last batch, others keep the decoders busy.
-FILES_PER_WORKER = 3
 # In a long run, what is derived is brought up to date this often, so that queries meanwhile stay quick.
 UPKEEP_SECONDS = 300
 
@@ -34,6 +36,7 @@ class Run:
     speech: bool = True
     retry: bool = False
     on_progress: OnProgress | None = None
+    ray: str | None = None
 
     def index(self, roots: list[str], scan: Scan, catalog: Path | None) -> IndexReport:
         with reading(self.folder) as reader:
@@ -111,11 +114,11 @@ class Run:
         return reports | {path: FileReport(path, "offline", cause) for path, cause in causes.items()}
 
     def _ingest(self, work: dict[str, Found], entries: dict[str, Metadata]) -> dict[str, FileReport]:
-        from storyreel.indexer.analysis import Analyser
         from storyreel.indexer.ingest import Ingester
 
-        analyser = Analyser(self.models, self.settings)
-        ingester = Ingester(self.folder, self.models, analyser, speech=self.speech)
+        models = self.models.for_indexing()
+        analyser = self._analyser(models)
+        ingester = Ingester(self.folder, models, analyser, speech=self.speech)
         meter = Meter({path: int(found.stamp.partition(":")[0]) for path, found in work.items()}, self.on_progress)
 
         def ingest(path: str) -> tuple[str, FileReport]:
@@ -128,7 +131,7 @@ class Run:
 
         reports: dict[str, FileReport] = {}
         at_once, waiting, running = (
-            FILES_PER_WORKER * self.settings.workers,
+            analyser.files_at_once,
             iter(work),
             set[Future[tuple[str, FileReport]]](),
         )
@@ -141,11 +144,19 @@ class Run:
                     self.upkeep()
                     upkeep_due = time.monotonic() + UPKEEP_SECONDS
         finally:
-            ingester.stopped = True
             analyser.stop()
             pool.shutdown()
             analyser.close()
         return reports
+
+    def _analyser(self, models: Models) -> "Analysis":
+        if self.ray:
+            from storyreel.indexer.on_ray import RayAnalyser
+
+            return RayAnalyser(self.ray, models, self.settings)
+        from storyreel.indexer.analysis import Analyser
+
+        return Analyser(models, self.settings)
 
 
 class Meter:

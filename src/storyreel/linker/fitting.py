@@ -32,7 +32,6 @@ def update_links(
     concept_vectors: Callable[[], Floats],
     *,
     word2vec: bool,
-    force: bool = False,
 ) -> None:
     """Refits if the archive or the settings have changed enough, and else only makes the rows of new videos."""
     with reading(folder) as reader:
@@ -45,7 +44,7 @@ def update_links(
             for now, then in zip(sizes, fitted_sizes, strict=True)
         )
         stored = None
-        if force or has_grown or recipe != fitted_recipe:
+        if has_grown or recipe != fitted_recipe:
             videos = reader.live_videos()
             concepts = Concepts(list(concept_names), concept_vectors().astype(np.float16), np.zeros(0))
             model: LinkModel | None = fit_model(

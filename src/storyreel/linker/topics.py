@@ -16,7 +16,7 @@ def list_topics(reader: Reader, size: int) -> list[Topic]:
     return [
         Topic(
             round(float(totals[topic] / totals.sum()), 4),
-            [model.vocabulary.spellings[word] for word in bilda.likeliest(0, topic, size)],
+            list(filter(None, (model.vocabulary.spellings[word] for word in bilda.likeliest(0, topic, size)))),
             [model.concepts.names[concept] for concept in bilda.likeliest(1, topic, size)],
         )
         for topic in np.argsort(-totals, kind="stable").tolist()

@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import av
+from av.codec.hwaccel import HWAccel
 from av.container import InputContainer
 from av.stream import Disposition
 from av.subtitles.stream import SubtitleStream
@@ -26,10 +27,11 @@ PLAYLIST = re.compile(rb"#EXTM3U|ffconcat|\[playlist\]|<MPD|<ASX|<smil|<playlist
 MAX_SOUND_TRACKS = 16
 
 
-def open_media(path: str) -> InputContainer:
+def open_media(path: str, *, nvdec: bool = False) -> InputContainer:
     options = {"format_whitelist": DEMUXERS, "protocol_whitelist": "file", "max_pixels": str(limits.PICTURE_PIXELS)}
     try:
-        return av.open(f"file:{path}", options=options, metadata_errors="replace")
+        hardware = HWAccel("cuda", allow_software_fallback=True) if nvdec else None
+        return av.open(f"file:{path}", options=options, metadata_errors="replace", hwaccel=hardware)
     except av.FFmpegError as error:
         with Path(path).open("rb") as file:
             head = file.read(1024)

@@ -66,7 +66,7 @@ def encode_still(image: Still, models: Models) -> Floats:
 
     return np.asarray(
         models.pictures(
-            [square(open_image(Path(image) if isinstance(image, str | os.PathLike) else image), models.pictures.side)]
+            [square(open_image(Path(image) if isinstance(image, str | os.PathLike) else image), models.picture_side)]
         )[0]
     )
 

@@ -1,7 +1,8 @@
-"""Which blocks of vectors there are, and which of them a saved index holds. A rescan asks this without FAISS."""
+"""Which blocks of vectors there are, and which of them the saved shards hold. A rescan asks this without FAISS."""
 
 import sqlite3
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,19 +10,30 @@ from storyreel.records import Integers
 from storyreel.store.folder import Kind
 
 
+class Layout(NamedTuple):
+    """The blocks of one shard, in rising order, and their rows. `token` names its files, if it has any."""
+
+    token: str
+    blocks: Integers
+    counts: Integers
+
+    @property
+    def rows(self) -> int:
+        return int(self.counts.sum())
+
+
 def live_blocks(connection: sqlite3.Connection, kind: Kind) -> Integers:
     """Rows of block, video and count, in rising order."""
-    query = """SELECT block, video, count FROM blocks
-               WHERE kind = ? AND EXISTS (SELECT 1 FROM files WHERE video = blocks.video) ORDER BY block"""
-    return np.array(connection.execute(query, (kind,)).fetchall(), np.int64).reshape(-1, 3)
+    query = """SELECT group_concat(block || ' ' || video || ' ' || count, ' ') FROM blocks
+               WHERE kind = ? AND EXISTS (SELECT 1 FROM files WHERE video = blocks.video)"""
+    rows = np.fromstring(connection.execute(query, (kind,)).fetchone()[0] or "", np.int64, sep=" ").reshape(-1, 3)
+    return rows[np.argsort(rows[:, 0], kind="stable")]
 
 
-def index_file(folder: Path, kind: Kind, token: str) -> Path:
-    return folder / "derived" / f"{kind}-{token}.faiss"
+def shard_file(folder: Path, kind: Kind, token: str, suffix: str = "faiss") -> Path:
+    return folder / "derived" / f"{kind}-{token}.{suffix}"
 
 
-def saved_layout(connection: sqlite3.Connection, kind: Kind) -> tuple[str, Integers, Integers]:
-    """The saved index's token, blocks and counts."""
-    token, data = connection.execute("SELECT token, data FROM derived WHERE name = ?", (kind,)).fetchone() or ("", b"")
-    blocks, counts = np.frombuffer(data, "<i8").reshape(2, -1)
-    return token, blocks, counts
+def saved_layouts(connection: sqlite3.Connection, kind: Kind) -> list[Layout]:
+    rows = connection.execute("SELECT token, data FROM derived WHERE name GLOB ? ORDER BY rowid", (f"{kind}*",))
+    return [Layout(token, *np.frombuffer(data, "<i8").reshape(2, -1)) for token, data in rows]

@@ -14,12 +14,12 @@ from safetensors import SafetensorError
 from safetensors.numpy import load
 
 from storyreel.records import Passage, Segment
-from storyreel.store.blocks import live_blocks, saved_layout
+from storyreel.store.blocks import Layout, live_blocks, saved_layouts
 from storyreel.store.folder import ArchiveFolder, Kind
 from storyreel.store.keywords import keyword_rows, stored_keywords
 from storyreel.store.reader import Reader, reading
 from storyreel.store.scope import facets_of
-from storyreel.store.vector_index import open_saved
+from storyreel.store.shards import open_shard
 from storyreel.store.writer import put_block, put_text_indexes
 
 LOST_PICTURES = "thumbnails or picture vectors are lost; `storyreel index --retry` makes them again from the video"
@@ -87,7 +87,7 @@ def keyword_problems(reader: Reader) -> Iterator[str]:
 
 def index_problems(reader: Reader) -> Iterator[str]:
     for kind in get_args(Kind):
-        if saved_layout(reader.connection, kind)[0] and not saved_index_agrees(reader, kind):
+        if not all(shard_agrees(reader, kind, layout) for layout in saved_layouts(reader.connection, kind)):
             yield f"the saved FAISS index of {kind.replace('_', ' ')} is lost or does not agree with the vectors"
     for name, data in reader.connection.execute("SELECT name, data FROM derived WHERE name LIKE '% model'"):
         try:
@@ -96,15 +96,15 @@ def index_problems(reader: Reader) -> Iterator[str]:
             yield f"the {name} is damaged"
 
 
-def saved_index_agrees(reader: Reader, kind: Kind) -> bool:
-    shard = open_saved(reader.connection, reader.folder.path, kind)
-    if not shard:
+def shard_agrees(reader: Reader, kind: Kind, layout: Layout) -> bool:
+    if not (shard := open_shard(reader.folder.path, kind, layout)) or (shard.sketch_file and not shard.sketch):
         return False
     owners = {block: video for block, video, _ in live_blocks(reader.connection, kind).tolist()}
-    blocks = zip(shard.blocks.tolist(), shard.counts.tolist(), np.cumsum(shard.counts).tolist(), strict=True)
     return all(
-        np.array_equal(shard.index.reconstruct_n(end - count, count), reader.block(owners[block], kind))
-        for block, count, end in blocks
+        np.array_equal(shard.index.reconstruct_n(start, count), reader.block(owners[block], kind))
+        for block, start, count in zip(
+            layout.blocks.tolist(), shard.starts.tolist(), layout.counts.tolist(), strict=True
+        )
         if block in owners
     )
 

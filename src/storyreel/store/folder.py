@@ -81,6 +81,7 @@ class ArchiveFolder:
         # What queries load once for each state of the archive, by name: (generation, value).
         self.loaded: dict[str, tuple[Any, Any]] = {}
         self.loading = threading.RLock()
+        self.searches_on_gpu = False
 
     def width(self, kind: Kind) -> int:
         return int(

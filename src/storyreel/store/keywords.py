@@ -42,6 +42,11 @@ def stored_keywords(connection: sqlite3.Connection, video: int) -> list[tuple[in
     return connection.execute(query, _rowids(video)).fetchall()
 
 
+def is_indexed(connection: sqlite3.Connection, term: Term) -> bool:
+    query = "SELECT 1 FROM keywords WHERE keywords MATCH ? LIMIT 1"
+    return bool(connection.execute(query, (_quoted(term),)).fetchone())
+
+
 class SqliteTextIndex:
     """For one request. Each term's passages are read once, and ranked here: FTS5's own ranking is ten times slower."""
 

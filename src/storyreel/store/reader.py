@@ -52,6 +52,14 @@ class FileState(NamedTuple):
     unheard: bool
 
 
+class Change(NamedTuple):
+    """With `labels_only`, nothing is new but the segments' key words and concepts."""
+
+    number: int
+    video: int
+    labels_only: bool
+
+
 @contextmanager
 def reading(folder: ArchiveFolder) -> Iterator["Reader"]:
     with folder.database.read() as connection:
@@ -105,10 +113,10 @@ class Reader:
     def stamp_of_change(self, number: int) -> str:
         return self.value("SELECT stamp FROM changes WHERE number = ?", number) or ""
 
-    def changes_after(self, number: int) -> list[tuple[int, int]]:
-        """The number of each video's latest change, with the video, in order."""
-        query = "SELECT max(number), video FROM changes WHERE number > ? GROUP BY video ORDER BY 1"
-        return self.connection.execute(query, (number,)).fetchall()
+    def changes_after(self, number: int) -> list[Change]:
+        """One for each video, under the number of its latest, in order."""
+        query = "SELECT max(number), video, min(labels_only) FROM changes WHERE number > ? GROUP BY video ORDER BY 1"
+        return list(map(Change._make, self.connection.execute(query, (number,))))
 
     def revision(self, video: int) -> int:
         """Rises whenever any of the video's vectors change."""

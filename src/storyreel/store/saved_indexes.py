@@ -1,52 +1,73 @@
-"""Writes the FAISS files, as seldom as keeps opening an archive quick."""
+"""Keeps the saved shards up with the archive. A step rewrites a few bounded shards, however large the archive is."""
 
-import os
-import secrets
+import sqlite3
 from typing import get_args
 
 import numpy as np
 
-from storyreel.store.blocks import index_file, live_blocks, saved_layout
+from storyreel.records import Integers
+from storyreel.store.blocks import Layout, live_blocks, saved_layouts, shard_file
 from storyreel.store.folder import ArchiveFolder, Kind
 
-# Saving takes time in proportion to the whole index, so it waits until this share of it is new or gone.
-STALE_SHARE = 0.1
+SHARD_ROWS = 2**17
+# New rows are read from SQLite until they are this share of the saved ones, or this many.
+UNSAVED_SHARE, MOST_UNSAVED_ROWS = 0.1, 4096
+MOST_DEAD_SHARE = 0.25
 
 
-def save_indexes(folder: ArchiveFolder, *, force: bool = False) -> None:
-    kept = set()
+def save_indexes(folder: ArchiveFolder, *, erase: bool = False) -> None:
+    """With `erase`, no shard is left that holds a removed vector."""
+    tokens = set()
     for kind in get_args(Kind):
         with folder.database.read() as connection:
-            token, saved_blocks, saved_counts = saved_layout(connection, kind)
-            (last,) = connection.execute("SELECT max(block) FROM blocks WHERE kind = ?", (kind,)).fetchone()
-            newer = "SELECT total(count) FROM blocks WHERE kind = ? AND block > ?"
-            (new_rows,) = connection.execute(newer, (kind, int(saved_blocks.max(initial=0)))).fetchone()
-        lost = last and not index_file(folder.path, kind, token).is_file()
-        if force or lost or new_rows > STALE_SHARE * saved_counts.sum():
-            token = save_index(folder, kind)
-        kept.add(index_file(folder.path, kind, token))
-    for file in set(folder.path.glob("derived/*.faiss")) - kept:
-        file.unlink()
+            layouts = saved_layouts(connection, kind)
+            whole = [layout for layout in layouts if shard_file(folder.path, kind, layout.token).is_file()]
+            is_due = erase or len(whole) < len(layouts) or has_enough_new(connection, kind, layouts)
+        if is_due:
+            layouts = renew(folder, kind, whole, erase)
+        tokens |= {f"{kind}-{layout.token}" for layout in layouts}
+    for file in folder.path.glob("derived/*-*.*"):
+        if file.stem not in tokens:
+            file.unlink()
 
 
-def save_index(folder: ArchiveFolder, kind: Kind) -> str:
-    import faiss
+def has_enough_new(connection: sqlite3.Connection, kind: Kind, layouts: list[Layout]) -> bool:
+    last = max((int(layout.blocks[-1]) for layout in layouts), default=0)
+    (rows,) = connection.execute(
+        "SELECT total(count) FROM blocks WHERE kind = ? AND block > ?", (kind, last)
+    ).fetchone()
+    return rows > min(UNSAVED_SHARE * sum(layout.rows for layout in layouts), MOST_UNSAVED_ROWS)
 
-    from storyreel.store.vector_index import build_shard
+
+def renew(folder: ArchiveFolder, kind: Kind, layouts: list[Layout], erase: bool) -> list[Layout]:
+    from storyreel.store.shards import build_shard, write_shard
 
     with folder.database.read() as connection:
-        shard = build_shard(connection, live_blocks(connection, kind)[:, 0])
-    token = secrets.token_hex(8)
-    if shard.index:
-        file = index_file(folder.path, kind, token)
-        file.parent.mkdir(exist_ok=True)
-        with file.open("wb") as stream:
-            faiss.write_index(shard.index, faiss.PyCallbackIOWriter(stream.write))
-            stream.flush()
-            os.fsync(stream.fileno())
+        blocks, _, counts = live_blocks(connection, kind).T
+        kept = worth_keeping(layouts, blocks, counts, 0 if erase else MOST_DEAD_SHARE)
+        loose = ~np.isin(blocks, np.concatenate([blocks[:0], *(layout.blocks for layout in kept)]))
+        shard_numbers = (np.cumsum(counts[loose]) - 1) // SHARD_ROWS
+        for number in np.unique(shard_numbers):
+            kept.append(write_shard(folder.path, kind, build_shard(connection, blocks[loose][shard_numbers == number])))
     with folder.database.write() as connection:
-        connection.execute("DELETE FROM derived WHERE name = ?", (kind,))
-        if shard.index:
-            layout = np.stack([shard.blocks, shard.counts]).astype("<i8").tobytes()
-            connection.execute("INSERT INTO derived VALUES (?, ?, ?)", (kind, token, layout))
-    return token
+        connection.execute("DELETE FROM derived WHERE name GLOB ?", (f"{kind}*",))
+        connection.executemany(
+            "INSERT INTO derived VALUES (?, ?, ?)",
+            [(f"{kind} {token}", token, np.stack(parts).astype("<i8").tobytes()) for token, *parts in kept],
+        )
+    return kept
+
+
+def worth_keeping(layouts: list[Layout], blocks: Integers, counts: Integers, dead_share: float) -> list[Layout]:
+    """A shard joins the new rows if it is not much larger than they are, so a row is rewritten only a few times."""
+
+    def live_rows(layout: Layout) -> int:
+        return int(layout.counts[np.isin(layout.blocks, blocks)].sum())
+
+    kept = sorted(
+        (each for each in layouts if live_rows(each) >= (1 - dead_share) * each.rows), key=lambda each: -each.rows
+    )
+    loose = (int(counts.sum()) - sum(map(live_rows, kept))) % SHARD_ROWS
+    while kept and kept[-1].rows <= min(4 * loose, SHARD_ROWS - loose):
+        loose += live_rows(kept.pop())
+    return kept

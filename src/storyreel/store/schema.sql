@@ -97,6 +97,7 @@ CREATE TABLE derived (name TEXT PRIMARY KEY, token TEXT NOT NULL, data BLOB NOT 
 CREATE TABLE changes (
     number INTEGER PRIMARY KEY AUTOINCREMENT,
     video INTEGER NOT NULL,
+    labels_only INTEGER NOT NULL DEFAULT 0,
     stamp TEXT NOT NULL DEFAULT (hex(randomblob(8)))
 );
 CREATE TRIGGER file_comes BEFORE INSERT ON files BEGIN
@@ -110,7 +111,7 @@ CREATE TRIGGER described AFTER INSERT ON documents BEGIN
     INSERT INTO changes (video) VALUES (new.video);
 END;
 CREATE TRIGGER labelled AFTER INSERT ON blocks WHEN new.kind = 'links' BEGIN
-    INSERT INTO changes (video) VALUES (new.video);
+    INSERT INTO changes (video, labels_only) VALUES (new.video, 1);
 END;
 
 INSERT INTO about VALUES ('generation', 0), ('uid', lower(hex(randomblob(16))));

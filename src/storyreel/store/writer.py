@@ -106,6 +106,11 @@ class Writer:
         with self._folder.database.connection() as connection:
             connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
+    def put_link_model(self, token: str, data: bytes) -> None:
+        """For a change that leaves the rows as they are."""
+        with self._folder.database.write() as connection:
+            connection.execute("UPDATE derived SET token = ?, data = ? WHERE name = 'link model'", (token, data))
+
     def put_link_rows(
         self, rows: Iterable[tuple[int, int, int, bytes]], model: tuple[str, bytes] | None = None
     ) -> None:

@@ -42,6 +42,7 @@ class Training:
     form: Form
     steps: int
     seed: int
+    device: str = "cpu"
 
     def run(self, on_step: Callable[[int, float], None]) -> TrainingReport:
         """Goes on from the checkpoint if an unfinished run of the same training left one."""
@@ -54,7 +55,7 @@ class Training:
         taught = [self.examples[name] for name in names if name not in names[::HELD_OUT_EVERY]]
         file, device = (
             trained_file(self.archive, self.form),
-            torch.device("cuda" if torch.cuda.is_available() else "cpu"),
+            torch.device(self.device),
         )
         if self.form == "paper" and not file.exists():
             policy = new_policy("paper", taught[0].vectors.shape[1], taught[0].texts.shape[1], self.seed)

@@ -1,0 +1,120 @@
+"""A shard: the vectors of some blocks, which never change. A large one also has a sketch, or a copy on the GPU."""
+
+import json
+import os
+import secrets
+import sqlite3
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import faiss
+import numpy as np
+from safetensors import SafetensorError
+
+from storyreel.records import Floats, Integers, Mask
+from storyreel.store.blocks import Layout, shard_file
+from storyreel.store.folder import Kind
+from storyreel.store.gpu_copy import GpuCopy
+from storyreel.store.sketches import Sketch, search_among
+
+# Up to this many rows, an exact scan takes a millisecond or two.
+EXACT_ROWS = 20_000
+# The other kinds are only ever looked up.
+SEARCHED: tuple[Kind, ...] = ("keyframes", "passages")
+
+
+class Shard:
+    """`index` holds the vectors exactly, and is memory-mapped if the shard is saved."""
+
+    def __init__(self, layout: Layout, index: Any, sketch_file: Path | None = None) -> None:
+        self.layout, self.index, self.sketch_file = layout, index, sketch_file
+        self.starts: Integers = np.cumsum(layout.counts) - layout.counts
+
+    @cached_property
+    def sketch(self) -> Sketch | None:
+        """One that is lost or damaged costs only time."""
+        with suppress(OSError, SafetensorError, RuntimeError, KeyError):
+            if (
+                self.sketch_file
+                and (sketch := Sketch.from_bytes(self.sketch_file.read_bytes())).index.ntotal == self.index.ntotal
+            ):
+                return sketch
+        return None
+
+    @cached_property
+    def gpu_copy(self) -> GpuCopy:
+        return GpuCopy(self.index)
+
+    def exactly(self, query: Floats, k: int, allowed_blocks: Mask) -> tuple[Floats, Integers]:
+        counts = self.layout.counts[allowed_blocks]
+        if counts.sum() < self.index.ntotal // 16:  # A selector would still visit every row.
+            rows = np.repeat(self.starts[allowed_blocks] - np.cumsum(counts) + counts, counts) + np.arange(counts.sum())
+            scores = self.scores(query, rows)
+            best = np.argsort(-scores, kind="stable")[:k]
+            return scores[best], rows[best]
+        (scores,), (rows,) = search_among(self.index, query[None], k, self._row_mask(allowed_blocks))
+        return scores[rows >= 0], rows[rows >= 0]
+
+    def roughly(self, query: Floats, k: int, allowed_blocks: Mask, *, on_gpu: bool) -> tuple[Floats, Integers]:
+        allowed = self._row_mask(allowed_blocks)
+        if on_gpu and self.index.ntotal >= EXACT_ROWS and (found := self.gpu_copy.search(query, k, allowed)):
+            return found
+        if not self.sketch:
+            return self.exactly(query, k, allowed_blocks)
+        (scores,), (rows,) = self.sketch.search(query[None], k, allowed)
+        return scores[rows >= 0], rows[rows >= 0]
+
+    def scores(self, query: Floats, rows: Integers) -> Floats:
+        """Row by row, so that a score does not depend on which others are asked for."""
+        return np.einsum("rd,d->r", self.index.reconstruct_batch(rows), query)
+
+    def _row_mask(self, allowed_blocks: Mask) -> Mask | None:
+        return None if allowed_blocks.all() else np.repeat(allowed_blocks, self.layout.counts)
+
+
+def build_shard(connection: sqlite3.Connection, blocks: Integers) -> Shard:
+    index, counts = None, []
+    query = "SELECT count, data FROM blocks WHERE block IN (SELECT value FROM json_each(?)) ORDER BY block"
+    for count, data in connection.execute(query, (json.dumps(blocks.tolist()),)):
+        codes = np.frombuffer(data, np.uint8).reshape(count, -1)
+        index = index or faiss.IndexScalarQuantizer(
+            codes.shape[1] // 2, faiss.ScalarQuantizer.QT_fp16, faiss.METRIC_INNER_PRODUCT
+        )
+        index.add_sa_codes(codes)  # The stored bytes are already this index's codes.
+        counts.append(count)
+    return Shard(Layout("", blocks, np.array(counts, np.int64)), index)
+
+
+def sketch_file(folder: Path, kind: Kind, layout: Layout) -> Path | None:
+    return shard_file(folder, kind, layout.token, "sketch") if kind in SEARCHED and layout.rows >= EXACT_ROWS else None
+
+
+def open_shard(folder: Path, kind: Kind, layout: Layout) -> Shard | None:
+    with suppress(RuntimeError, TypeError):  # The file is lost or damaged, or FAISS cannot spell its path.
+        index = faiss.read_index(
+            str(shard_file(folder, kind, layout.token)), faiss.IO_FLAG_MMAP_IFC | faiss.IO_FLAG_READ_ONLY
+        )
+        if index.ntotal == layout.rows:
+            return Shard(layout, index, sketch_file(folder, kind, layout))
+    return None
+
+
+def write_shard(folder: Path, kind: Kind, shard: Shard) -> Layout:
+    """Nothing refers to the files until the layout that is returned has been committed."""
+    layout = shard.layout._replace(token=secrets.token_hex(8))
+    (folder / "derived").mkdir(exist_ok=True)
+    writers = {
+        shard_file(folder, kind, layout.token): lambda write: faiss.write_index(
+            shard.index, faiss.PyCallbackIOWriter(write)
+        )
+    }
+    if file := sketch_file(folder, kind, layout):
+        writers[file] = lambda write: write(Sketch.of(shard.index).to_bytes())
+    for file, fill in writers.items():
+        with file.open("wb") as stream:
+            fill(stream.write)
+            stream.flush()
+            os.fsync(stream.fileno())
+    return layout

@@ -1,0 +1,91 @@
+"""Indexing on a real local Ray cluster."""
+
+import os
+import socket
+from contextlib import suppress
+
+import psutil
+import pytest
+from local_ray import LOCAL, local_ray
+from media import Track, clip, pattern, spoken, write
+from stored import content
+
+from storyreel import Archive, StoryreelError, UsageError
+
+os.environ.update(LOCAL)
+
+from storyreel.indexer.on_ray import posts_on
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    with local_ray(cores=2) as started:
+        yield started
+
+
+@pytest.fixture(scope="module")
+def library(tmp_path_factory, small_models):
+    """The videos, and what a local run makes of them."""
+    videos = tmp_path_factory.mktemp("ray") / "videos"
+    for seed in range(24):
+        clip(videos / f"{seed}.mp4", seed, (0, 1, f"film {seed}"), seconds=3)
+    write(videos / "talk.mp4", pattern(99, 3, rate=25), tracks=[Track({0: spoken("The river flooded the old town.")})])
+    (videos / "empty.mp4").touch()
+    with Archive(videos.parent / "local", **small_models) as archive:
+        return videos, archive.index([videos]), content(archive)
+
+
+def workers(head):
+    found = []
+    for process in head.children(recursive=True):
+        with suppress(psutil.Error):
+            found += [process] * process.cmdline()[0].startswith("ray::Worker")
+    return found
+
+
+def test_the_archive_equals_a_local_runs(cluster, library, small_archive):
+    seen = set()
+    report = small_archive.index([library[0]], ray=cluster[0], progress=lambda _: seen.update(workers(cluster[1])))
+    assert (report, content(small_archive)) == library[1:] and len(seen) == 1
+    assert "river" in small_archive.video("talk.mp4").transcript[0].text
+
+
+def test_a_killed_worker_loses_and_duplicates_nothing(cluster, library, small_archive):
+    killed = []
+
+    def kill(progress):
+        if progress.done_files == 4 and not killed:
+            killed.extend(workers(cluster[1]))
+            killed[0].kill()
+
+    report = small_archive.index([library[0]], ray=cluster[0], progress=kill)
+    assert killed and (report, content(small_archive)) == library[1:] and small_archive.check() == []
+
+
+def test_a_path_that_a_worker_cannot_see_is_named_and_tried_again(cluster, small_archive, videos):
+    """On one machine, the file has to go between the scan here and the worker's look at it."""
+    path = clip(videos / "a.mp4", 1)
+
+    def hide(progress):
+        if not progress.done_files:
+            path.rename(videos / "away")
+
+    (file,) = small_archive.index([path], ray=cluster[0], progress=hide)
+    assert file.status == "failed" and f"worker on {socket.gethostname()} cannot read it" in file.cause
+    (videos / "away").rename(path)
+    assert small_archive.index([path]).ok
+
+
+def test_a_wrong_address_is_a_clear_error(small_archive, videos):
+    with socket.socket() as closed, pytest.raises(StoryreelError, match="cannot be reached"):
+        closed.bind(("127.0.0.1", 0))
+        small_archive.index([clip(videos / "a.mp4", 1)], ray=f"127.0.0.1:{closed.getsockname()[1]}")
+    with pytest.raises(UsageError, match="HOST:PORT"):
+        small_archive.index([videos], ray="local")
+
+
+def test_gpus_are_asked_for_where_they_exist_and_every_core_is_used():
+    sizes = [{"CPU": 20}, {"CPU": 15, "GPU": 2}, {}]
+    nodes = [*({"Alive": True, "Resources": each} for each in sizes), {"Alive": False, "Resources": {"CPU": 4}}]
+    assert [(post.cores, post.gpus) for post in posts_on(nodes, True)] == [(6, 0), (7, 0), (7, 0), (7, 1), (8, 1)]
+    assert not any(post.gpus for post in posts_on(nodes, False))
