@@ -9,13 +9,16 @@ import faiss
 import numpy as np
 import torch
 from faster_whisper import BatchedInferencePipeline, WhisperModel
+from PIL import Image
 from scenedetect import AdaptiveDetector, detect
 from sentence_transformers import SentenceTransformer
-from transformers import AutoModel, SiglipImageProcessor
+from transformers import AutoModel, AutoTokenizer, SiglipImageProcessor
 
+from storyreel import Archive
 from storyreel.encoders.models import Models
 from storyreel.encoders.whisper import converted_folder
 from storyreel.settings import usable_cores
+from storyreel.store.reader import reading
 
 BATCH = 16
 
@@ -60,3 +63,31 @@ class Baseline:
         with torch.inference_mode():
             vectors = self.siglip.vision_model(**self.processor(images, return_tensors="pt")).pooler_output
         return torch.nn.functional.normalize(vectors).numpy()
+
+
+class BaselineSearch:
+    """transformers in fp32 for the query, and an exact flat scan of the archive's own keyframe vectors."""
+
+    def __init__(self, archive: Archive) -> None:
+        folder = archive._models.picture_files.folder
+        self.siglip = AutoModel.from_pretrained(folder, dtype=torch.float32).eval()
+        self.tokenizer, self.processor = (
+            AutoTokenizer.from_pretrained(folder),
+            SiglipImageProcessor.from_pretrained(folder),
+        )
+        self.index, self.videos = faiss.IndexFlatIP(archive._open().width("keyframes")), []
+        with reading(archive._open()) as reader:
+            for video in reader.live_numbers().tolist():
+                self.index.add(block := reader.block(video, "keyframes").astype(np.float32))
+                self.videos.append(np.full(len(block), video))
+        self.videos = np.concatenate(self.videos)
+
+    @torch.inference_mode()
+    def search(self, text: str) -> np.ndarray:
+        ids = self.tokenizer(text.lower(), padding="max_length", max_length=64, truncation=True, return_tensors="pt")
+        return self.index.search(self.siglip.text_model(ids.input_ids).pooler_output.numpy(), 20)[1]
+
+    @torch.inference_mode()
+    def search_still(self, file) -> np.ndarray:
+        pixels = self.processor([Image.open(file).convert("RGB")], return_tensors="pt")
+        return self.index.search(self.siglip.vision_model(**pixels).pooler_output.numpy(), 20)[1]

@@ -1,8 +1,12 @@
 """Timing, and archives filled without decoding anything."""
 
+import http.client
 import io
+import json
 import os
 import statistics
+import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -15,6 +19,8 @@ from storyreel.paths import stamp_of
 from storyreel.records import FileRecord, Footage, Keyframe, Line, Media, Metadata, Shot
 from storyreel.store.writer import Writer
 from storyreel.vectors import unit
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))  # For the helpers that start servers.
 
 SEGMENT_SECONDS = 30
 TOPICS, VOCABULARY = 500, 20_000
@@ -61,3 +67,33 @@ def fill(archive: Archive, paths: list[Path], segments: int) -> None:
         speech = unit(topic_speech[topic] + 1.5 * random.normal(size=(segments, topic_speech.shape[1])))
         description = describe(media, footage, [file], lambda texts, speech=speech: speech)
         Writer(folder).commit_video(file.video_id, media, description, footage=footage, file=file)
+
+
+def command(*arguments: object, **environment: str):
+    """A call that runs `storyreel` as a process."""
+    line = [sys.executable, "-m", "storyreel", *map(str, arguments)]
+    return lambda: subprocess.run(line, env=os.environ | environment, check=True, capture_output=True)
+
+
+def post(url: str, path: str, body: dict, connection: http.client.HTTPConnection | None = None) -> bytes:
+    connection = connection or http.client.HTTPConnection(url.removeprefix("http://"))
+    connection.request("POST", f"/api/{path}", json.dumps(body), {"content-type": "application/json"})
+    with connection.getresponse() as response:
+        data = response.read()
+    assert response.status == 200, data
+    return data
+
+
+def into_page_cache(archive: Path) -> None:
+    for file in (archive / "archive.sqlite", *archive.glob("derived/*")):
+        with file.open("rb") as stream:
+            while stream.read(2**24):
+                pass
+
+
+def row(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def ffmpeg(*arguments: object) -> None:
+    subprocess.run(["ffmpeg", "-v", "error", "-y", *map(str, arguments)], check=True)

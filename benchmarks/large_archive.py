@@ -82,6 +82,4 @@ if __name__ == "__main__":
         grow(made, int(sys.argv[2]), sys.argv[3:])
         grown = time.perf_counter()
         made._update_derived()
-        print(
-            f"committed in {grown - began:.0f} s; shards and link models in {time.perf_counter() - grown:.0f} s"
-        )
+        print(f"committed in {grown - began:.0f} s; shards and link models in {time.perf_counter() - grown:.0f} s")

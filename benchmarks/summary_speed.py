@@ -1,9 +1,8 @@
 """The decoder beside the literal equations of tests/literal.py, and how it grows with the pool."""
 
 import resource
-import sys
-from pathlib import Path
 
+import literal
 import numpy as np
 import torch
 from common import medians, seconds
@@ -11,9 +10,6 @@ from common import medians, seconds
 from storyreel.summarizer.policies import new_policy, shipped_policy
 from storyreel.summarizer.pool import Frames, make_pool
 from storyreel.vectors import unit
-
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
-import literal
 
 WIDTH, TEXT_WIDTH, LENGTH = 1152, 384, 60
 inference = torch.inference_mode()

@@ -51,6 +51,7 @@ from storyreel.store.reader import Reader, reading
 from storyreel.store.sources import source_of
 from storyreel.store.videos import find_file, video_of
 from storyreel.store.writer import Writer
+from storyreel.threads import one_blas_thread
 
 if TYPE_CHECKING:
     from storyreel.answering import Answerer
@@ -432,7 +433,7 @@ class Archive:
                 f"there is no option {min(unknown)!r} here; there are {', '.join(sorted(known.__optional_keys__))}"
             )
         filters = Filters.parse(options)
-        with self._reading_with_words() as reader:
+        with self._reading_with_words() as reader, one_blas_thread:
             yield Answerer(reader, self._models, filters, options.get("videos"))
 
     @contextmanager

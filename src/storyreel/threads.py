@@ -1,7 +1,57 @@
-"""Imported before NumPy, for its one effect."""
+"""Keeps the numerical libraries' pools of threads out of each other's way. It is imported before NumPy."""
 
 import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
 
-# OpenBLAS's idle threads spin for a long time by default, and take the cores that the next model needs.
+# Idle threads spin for a long time by default, and take the cores that the next model needs.
 # On two cores that doubles the time of a search.
 os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
+os.environ.setdefault("GOMP_SPINCOUNT", "5000")
+
+
+class OneBlasThread:
+    """While any thread is inside, NumPy's products use one core. A question's are too small to repay waking more."""
+
+    def __init__(self) -> None:
+        self._lock, self._inside = threading.Lock(), 0
+        self._limit: Any = None
+
+    def __enter__(self) -> None:
+        with self._lock:
+            self._inside += 1
+            if self._inside == 1:
+                self._limit = _numpys_blas().limit(limits=1)
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._inside -= 1
+            if not self._inside:
+                self._limit.restore_original_limits()
+
+
+@cache
+def _numpys_blas() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(prefix="libscipy_openblas")
+
+
+@contextmanager
+def one_torch_thread() -> Iterator[None]:
+    """A summary is thousands of tiny operations, and waking a second thread for each makes it eight times slower."""
+    import torch
+
+    with _torch_turn:
+        usual = torch.get_num_threads()
+        torch.set_num_threads(1)
+        try:
+            yield
+        finally:
+            torch.set_num_threads(usual)
+
+
+one_blas_thread, _torch_turn = OneBlasThread(), threading.Lock()

@@ -1,5 +1,6 @@
 """Splits text into words, the same way for what is indexed and what is asked."""
 
+import re
 import threading
 import unicodedata
 
@@ -9,6 +10,7 @@ from Stemmer import Stemmer
 # Scripts written without spaces are indexed character by character, and searched as runs of characters.
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Hangul}"
 WORD = regex.compile(rf"[[{UNSPACED}]&&[\p{{L}}\p{{N}}]]\p{{M}}*|[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]+", regex.V1)
+ASCII_WORD = re.compile(r"[a-z0-9]+")
 IS_UNSPACED = regex.compile(rf"[{UNSPACED}]")
 ACCENTS = regex.compile(r"(?<=[\p{Latin}\p{Greek}])\p{Mn}+|\p{Cf}")
 
@@ -25,6 +27,8 @@ _local = threading.local()
 
 def words_of(text: str) -> list[str]:
     """In lower case and without accents or punctuation."""
+    if text.isascii():
+        return ASCII_WORD.findall(text.lower())
     plain = ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
     return WORD.findall(unicodedata.normalize("NFC", plain))
 
@@ -46,4 +50,6 @@ def field_name(text: str) -> str:
 
 def printable(text: str) -> str:
     """Without control characters, and with a mark for each stray byte of a name that is not UTF-8."""
+    if text.isprintable():
+        return text
     return regex.sub(r"\p{Cs}", "\N{REPLACEMENT CHARACTER}", regex.sub(r"[^\P{Cc}\n\t]", "", text))

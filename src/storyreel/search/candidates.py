@@ -9,12 +9,12 @@ from storyreel.records import Candidates, Floats, Integers, Keyframe, Passage, S
 from storyreel.search.evidence import picture_strength
 from storyreel.search.extents import clip_around
 from storyreel.search.pictures import usual_fit
-from storyreel.search.ranking import FIRST_DEPTH, Search
+from storyreel.search.ranking import Search
 from storyreel.search.whole_videos import video_strengths
 from storyreel.store.reader import Reader
 from storyreel.vectors import unit
 
-LEAST_CANDIDATES, CANDIDATES_PER_MOMENT = 64, 4
+LEAST_CANDIDATES, CANDIDATES_PER_MOMENT, LEAST_DEPTH = 64, 4, 512
 # A clip that falls short of a match still counts if its video as a whole is about the query, and it is not far
 # behind that video's best.
 NEAR_MATCH, WHOLE_VIDEO_MATCH, MOST_BEHIND = -1.5, 0.25, 2.5
@@ -52,7 +52,7 @@ def pool_size(length: int) -> int:
 
 def matching_clips(search: Search, length: int, edits: Edits) -> list[Clip]:
     """Only clips that match, best first: where there are few, the summary is short rather than padded."""
-    hits = search.evidence(max(2 * FIRST_DEPTH, 8 * pool_size(length)))
+    hits = search.evidence(max(LEAST_DEPTH, 4 * pool_size(length)))
     videos = np.unique(np.array([hit.video for hit in hits], np.int64))
     on_average, overall = (
         dict(zip(videos.tolist(), each.tolist(), strict=True)) for each in video_strengths(search, hits, videos)

@@ -9,7 +9,8 @@ from storyreel.search.evidence import Evidence
 from storyreel.search.pictures import PictureSearch
 from storyreel.store.reader import Reader
 
-REACH_KEYFRAMES = 60
+# Most moments are short, so the longer reach is tried only if the shorter is used up.
+REACHES_KEYFRAMES = (12, 60)
 WHOLE_SHOT_SECONDS = 20.0
 LONGEST_MERGE_SECONDS = 45.0
 # How much weaker than the hit a neighbour may be and still join it.
@@ -18,10 +19,12 @@ SPEECH_GAP_SECONDS = 3.0
 USUAL_CLIP_SECONDS, LONGEST_CLIP_SECONDS, LONGEST_SILENT_CLIP_SECONDS = 6.0, 15.0, 30.0
 
 
-def picture_extent(reader: Reader, search: PictureSearch, hit: Evidence) -> tuple[float, float]:
+def picture_extent(
+    reader: Reader, search: PictureSearch, hit: Evidence, reach: int = REACHES_KEYFRAMES[0]
+) -> tuple[float, float]:
     """Grows over the shot, or the part of a long take that matches, and on over cuts while the match holds."""
-    first = max(hit.number - REACH_KEYFRAMES, 0)
-    keyframes = reader.parts(Keyframe, hit.video, first, hit.number + REACH_KEYFRAMES)
+    first = max(hit.number - reach, 0)
+    keyframes = reader.parts(Keyframe, hit.video, first, hit.number + reach)
     strengths = search.strengths(search.vectors(np.full(len(keyframes), hit.video), first + np.arange(len(keyframes))))
     pieces: list[list[int]] = []
     for _, run in groupby(range(len(keyframes)), lambda at: keyframes[at].shot):
@@ -46,7 +49,11 @@ def picture_extent(reader: Reader, search: PictureSearch, hit: Evidence) -> tupl
         elif joins(low - 1, low):
             low -= 1
         else:
-            return keyframes[pieces[low][0]].start, keyframes[pieces[high][-1]].end
+            break
+    is_cut_off = (first > 0 and low <= 1) or (first + len(keyframes) > hit.number + reach and high >= len(pieces) - 2)
+    if is_cut_off and reach < REACHES_KEYFRAMES[-1]:
+        return picture_extent(reader, search, hit, REACHES_KEYFRAMES[-1])
+    return keyframes[pieces[low][0]].start, keyframes[pieces[high][-1]].end
 
 
 def speech_extent(hit: Evidence, spoken: list[Evidence]) -> tuple[float, float]:

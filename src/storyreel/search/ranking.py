@@ -18,7 +18,7 @@ from storyreel.search.texts import TextSearch
 from storyreel.store.reader import Reader
 from storyreel.words import stems_of
 
-FIRST_DEPTH, DEEPER = 256, 4
+FIRST_DEPTH, DEEPER = 96, 4
 # Only the head of a round is sure of its order, for better moments may lie just past its depth.
 TRUSTED_SHARE = 4
 SHORTEST_REMAINDER_SECONDS = 0.4

@@ -137,8 +137,9 @@ class Reader:
 
     def keyframe_at(self, video: int, time: float) -> tuple[int, float] | None:
         """The number and time of the keyframe that stands for `time`, or of the first if the video opens on black."""
-        query = "SELECT number, time FROM keyframes WHERE video = ? AND (start <= ? OR number = 0) ORDER BY start DESC"
-        return self.connection.execute(f"{query} LIMIT 1", (video, time)).fetchone()
+        query = "SELECT number, time FROM keyframes WHERE video = ? AND "
+        latest = self.connection.execute(f"{query} start <= ? ORDER BY start DESC LIMIT 1", (video, time)).fetchone()
+        return latest or self.connection.execute(f"{query} number = 0", (video,)).fetchone()
 
     def block(self, video: int, kind: Kind) -> Floats:
         """No rows if the block is missing or not of its stated size."""

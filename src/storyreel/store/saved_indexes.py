@@ -50,12 +50,16 @@ def renew(folder: ArchiveFolder, kind: Kind, layouts: list[Layout], erase: bool)
         for number in np.unique(shard_numbers):
             kept.append(write_shard(folder.path, kind, build_shard(connection, blocks[loose][shard_numbers == number])))
     with folder.database.write() as connection:
-        connection.execute("DELETE FROM derived WHERE name GLOB ?", (f"{kind}*",))
-        connection.executemany(
-            "INSERT INTO derived VALUES (?, ?, ?)",
-            [(f"{kind} {token}", token, np.stack(parts).astype("<i8").tobytes()) for token, *parts in kept],
-        )
+        put_layouts(connection, kind, kept)
     return kept
+
+
+def put_layouts(connection: sqlite3.Connection, kind: Kind, layouts: list[Layout]) -> None:
+    connection.execute("DELETE FROM derived WHERE name GLOB ?", (f"{kind}*",))
+    connection.executemany(
+        "INSERT INTO derived VALUES (?, ?, ?)",
+        [(f"{kind} {token}", token, np.stack(parts).astype("<i8").tobytes()) for token, *parts in layouts],
+    )
 
 
 def worth_keeping(layouts: list[Layout], blocks: Integers, counts: Integers, dead_share: float) -> list[Layout]:

@@ -4,6 +4,7 @@ import json
 import os
 import secrets
 import sqlite3
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -11,12 +12,12 @@ from typing import Any
 
 import faiss
 import numpy as np
-from safetensors import SafetensorError
 
 from storyreel.records import Floats, Integers, Mask
 from storyreel.store.blocks import Layout, shard_file
 from storyreel.store.folder import Kind
 from storyreel.store.gpu_copy import GpuCopy
+from storyreel.store.row_file import RowFile
 from storyreel.store.sketches import Sketch, search_among
 
 # Up to this many rows, an exact scan takes a millisecond or two.
@@ -28,18 +29,17 @@ SEARCHED: tuple[Kind, ...] = ("keyframes", "passages")
 class Shard:
     """`index` holds the vectors exactly, and is memory-mapped if the shard is saved."""
 
-    def __init__(self, layout: Layout, index: Any, sketch_file: Path | None = None) -> None:
-        self.layout, self.index, self.sketch_file = layout, index, sketch_file
+    def __init__(
+        self, layout: Layout, index: Any, sketch_file: Path | None = None, codes: RowFile | None = None
+    ) -> None:
+        self.layout, self.index, self.sketch_file, self._codes = layout, index, sketch_file, codes
         self.starts: Integers = np.cumsum(layout.counts) - layout.counts
 
     @cached_property
     def sketch(self) -> Sketch | None:
         """One that is lost or damaged costs only time."""
-        with suppress(OSError, SafetensorError, RuntimeError, KeyError):
-            if (
-                self.sketch_file
-                and (sketch := Sketch.from_bytes(self.sketch_file.read_bytes())).index.ntotal == self.index.ntotal
-            ):
+        with suppress(RuntimeError):
+            if self.sketch_file and (sketch := Sketch.read(self.sketch_file)).index.ntotal == self.index.ntotal:
                 return sketch
         return None
 
@@ -66,9 +66,12 @@ class Shard:
         (scores,), (rows,) = self.sketch.search(query[None], k, allowed)
         return scores[rows >= 0], rows[rows >= 0]
 
+    def vectors(self, rows: Integers) -> Floats:
+        return self.index.reconstruct_batch(rows) if self._codes is None else self.index.sa_decode(self._codes[rows])
+
     def scores(self, query: Floats, rows: Integers) -> Floats:
         """Row by row, so that a score does not depend on which others are asked for."""
-        return np.einsum("rd,d->r", self.index.reconstruct_batch(rows), query)
+        return np.einsum("rd,d->r", self.vectors(rows), query)
 
     def _row_mask(self, allowed_blocks: Mask) -> Mask | None:
         return None if allowed_blocks.all() else np.repeat(allowed_blocks, self.layout.counts)
@@ -92,12 +95,17 @@ def sketch_file(folder: Path, kind: Kind, layout: Layout) -> Path | None:
 
 
 def open_shard(folder: Path, kind: Kind, layout: Layout) -> Shard | None:
-    with suppress(RuntimeError, TypeError):  # The file is lost or damaged, or FAISS cannot spell its path.
-        index = faiss.read_index(
-            str(shard_file(folder, kind, layout.token)), faiss.IO_FLAG_MMAP_IFC | faiss.IO_FLAG_READ_ONLY
-        )
+    file = shard_file(folder, kind, layout.token)
+    with suppress(RuntimeError, TypeError, OSError):  # The file is lost or damaged, or FAISS cannot spell its path.
+        index = faiss.read_index(str(file), faiss.IO_FLAG_MMAP_IFC | faiss.IO_FLAG_READ_ONLY)
         if index.ntotal == layout.rows:
-            return Shard(layout, index, sketch_file(folder, kind, layout))
+            # A flat index's file ends with its codes.
+            codes = (
+                RowFile(file, index.ntotal, index.code_size)
+                if index.ntotal >= EXACT_ROWS and hasattr(os, "pread")
+                else None
+            )
+            return Shard(layout, index, sketch_file(folder, kind, layout), codes)
     return None
 
 
@@ -105,13 +113,13 @@ def write_shard(folder: Path, kind: Kind, shard: Shard) -> Layout:
     """Nothing refers to the files until the layout that is returned has been committed."""
     layout = shard.layout._replace(token=secrets.token_hex(8))
     (folder / "derived").mkdir(exist_ok=True)
-    writers = {
+    writers: dict[Path, Callable[[Any], None]] = {
         shard_file(folder, kind, layout.token): lambda write: faiss.write_index(
             shard.index, faiss.PyCallbackIOWriter(write)
         )
     }
     if file := sketch_file(folder, kind, layout):
-        writers[file] = lambda write: write(Sketch.of(shard.index).to_bytes())
+        writers[file] = Sketch.of(shard.index).write
     for file, fill in writers.items():
         with file.open("wb") as stream:
             fill(stream.write)

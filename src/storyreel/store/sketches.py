@@ -5,12 +5,13 @@ product quantisation spends its bits badly. A sketch keeps the stronger half of 
 one's scale equally between vector and query, mixes them evenly, and codes pairs of them in four bits.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Self
 
 import faiss
 import numpy as np
-from safetensors.numpy import load, save
 
 from storyreel.records import Floats, Integers, Mask
 
@@ -44,13 +45,19 @@ class Sketch:
         scores, rows = search_among(self.index, queries @ self.query_axes, k, allowed)
         return scores + (queries @ self.centre)[:, None], rows
 
-    def to_bytes(self) -> bytes:
-        return save({"index": faiss.serialize_index(self.index), "centre": self.centre, "axes": self.query_axes})
+    def write(self, write: Callable[[bytes], object]) -> None:
+        """Two FAISS indexes in a row, so that the codes can be read straight into place."""
+        frame, stream = faiss.IndexFlatIP(len(self.centre)), faiss.PyCallbackIOWriter(write)
+        frame.add(np.vstack([self.centre, self.query_axes.T]))
+        for part in (frame, self.index):
+            faiss.write_index(part, stream)
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> Self:
-        parts = load(data)
-        return cls(faiss.deserialize_index(parts["index"]), parts["centre"], parts["axes"])
+    def read(cls, file: Path) -> Self:
+        stream = faiss.FileIOReader(str(file))
+        frame = faiss.read_index(stream)
+        rows = frame.reconstruct_n()
+        return cls(faiss.read_index(stream), rows[0], rows[1:].T)
 
 
 def search_among(index: Any, queries: Floats, k: int, allowed: Mask | None) -> tuple[Floats, Integers]:

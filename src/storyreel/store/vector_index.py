@@ -17,7 +17,7 @@ from storyreel.store.shards import Shard, build_shard, open_shard
 
 MOST_UNSAVED_SHARDS = 16
 # How many candidates are scored exactly, for each result and at the least.
-RESCORED, LEAST_RESCORED = 3, 512
+RESCORED, LEAST_RESCORED = 2, 320
 
 
 class Hits(NamedTuple):
@@ -87,10 +87,10 @@ class VectorIndex:
         places, starts, counts = self._places[np.minimum(videos, len(self._places) - 1)].T
         places, rows = np.where((numbers >= 0) & (numbers < counts), places, -1), starts + numbers
         if len(used := set(places.tolist())) == 1 and used != {-1}:
-            return self.shards[places[0]].index.reconstruct_batch(rows)
+            return self.shards[places[0]].vectors(rows)
         matrix = np.zeros((len(videos), self.width), np.float32)
         for number in used - {-1}:
-            matrix[places == number] = self.shards[number].index.reconstruct_batch(rows[places == number])
+            matrix[places == number] = self.shards[number].vectors(rows[places == number])
         return matrix
 
     def _rescored(self, query: Floats, shard_numbers: Integers, rows: Integers, k: int) -> Hits:

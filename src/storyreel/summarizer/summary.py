@@ -12,6 +12,7 @@ from storyreel.arguments import check_choice, check_count
 from storyreel.errors import UsageError
 from storyreel.records import Candidates, Floats, Span, SummaryMethod
 from storyreel.summarizer.order import in_playing_order
+from storyreel.threads import one_torch_thread
 from storyreel.vectors import unit
 
 if TYPE_CHECKING:
@@ -77,7 +78,7 @@ def pick(frames: "Frames", length: int, first: list[int], method: SummaryMethod,
     from storyreel.summarizer.policies import current_policy
     from storyreel.summarizer.pool import make_pool
 
-    with torch.inference_mode():
+    with torch.inference_mode(), one_torch_thread():
         if method == "default" or method == "paper":
             return current_policy(archive, method)(make_pool(frames), length, first=first)[0][0].tolist()
         return BASELINES[method](frames, length, first)
