@@ -72,7 +72,6 @@ def measure(path: str, smallest: str, queries: list[str]) -> None:
     recalls = (f"{recall(archive, baseline, queries[:100], each):.3f} ({name})" for name, each in FILTERS.items())
     row(size, "recall@20", ", ".join(recalls), "", "")
     theirs = 4 * baseline.index.ntotal * baseline.index.d
-    del baseline
     cold = medians({each: command("search", queries[0], "--archive", each) for each in (path, smallest)}, repeats=7)
     row(
         size,

@@ -2,7 +2,7 @@
 
 import resource
 
-import literal
+import literal  # isort: skip  After common, which puts tests/ on the path.
 import numpy as np
 import torch
 from common import medians, seconds

@@ -104,7 +104,7 @@ def test_diversity_spreads_links_over_more_videos(planted):
 
 def test_an_anchor_is_a_time_or_a_range_of_a_programme(copy):
     with reading(copy._open()) as reader:
-        parts = [reader.number(f"/whole/{each}-7.mp4".encode().hex()) for each in SUBJECTS[:4]]
+        parts = [reader.number(copy.video(f"/whole/{each}-7.mp4").id) for each in SUBJECTS[:4]]
         pictures = np.vstack([reader.block(video, "keyframes") for video in parts]).astype(np.float32)
     plant(copy, "/programme.mp4", unit(pictures + unit(np.random.default_rng(0).normal(size=pictures.shape))))
     assert [subjects(copy.links("/programme.mp4", 90 * n + 45, limit=3)) for n in range(4)] == [

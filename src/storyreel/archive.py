@@ -15,7 +15,7 @@ from storyreel.errors import ArchiveError, ClusterError, InputError, NotFoundErr
 from storyreel.filters import FilterOptions, Filters
 from storyreel.identity import check_models, describe_models, model_names
 from storyreel.options import Exportable, LinkOptions, Still, SummaryOptions, Time
-from storyreel.paths import PathLike, canonical, spellings
+from storyreel.paths import PathLike, canonical
 from storyreel.records import (
     Answer,
     Enrichment,
@@ -50,7 +50,6 @@ from storyreel.store.overview import list_files, overview_of
 from storyreel.store.reader import Reader, reading
 from storyreel.store.sources import source_of
 from storyreel.store.videos import find_file, video_of
-from storyreel.store.writer import Writer
 from storyreel.threads import one_blas_thread
 
 if TYPE_CHECKING:
@@ -284,29 +283,13 @@ class Archive:
 
         A video goes, with its vectors, words and thumbnails, when its last copy does; an id names every copy.
         """
-        from storyreel.indexer.ingest import settle_stale_videos
-        from storyreel.linker.forgetting import forget_words, words_in_videos
+        from storyreel.removing import remove
 
         with self._writing() as folder:
-            removed: set[str] = set()
-            with reading(folder) as reader:
-                for path in _as_list(paths):
-                    under = reader.file_states(spellings(path))
-                    copies = [] if under else reader.files_of(find_file(reader, path, by_name=False).video_id or "")
-                    removed.update(under, (file.path for file in copies))
-                video_ids = {file.video_id for path in removed if (file := reader.file(path))}
-                words = words_in_videos(reader, [number for each in video_ids if (number := reader.number(each or ""))])
-            Writer(folder).forget_files(removed)
-            settle_stale_videos(folder, self._models)
-            self._update_derived(erase=True)
-            forget_words(folder, words)
-            Writer(folder).erase_traces()
-        for piece in self.previews_folder.glob("*.mp4"):
-            if piece.name.partition("-")[0] in video_ids:
-                piece.unlink(missing_ok=True)
+            removed = remove(folder, self._models, _as_list(paths), self.previews_folder, self._update_derived)
         if (cluster := self._cluster()) and (fault := cluster.try_catching_up()):
             raise ClusterError(fault)
-        return sorted(removed)
+        return removed
 
     def check(self, *, repair: bool = False) -> list[Problem]:
         """Compares everything derived with what it is derived from. `repair` rebuilds it, and needs no video."""
@@ -471,12 +454,12 @@ class Archive:
             word2vec=self.settings.bidnn_inputs == "word2vec",
         )
 
-    def _update_derived(self, *, erase: bool = False) -> None:
+    def _update_derived(self) -> None:
         from storyreel.linker.fitting import update_links
         from storyreel.store.saved_indexes import save_indexes
 
         folder, models, word2vec = self._open(), self._models, self.settings.bidnn_inputs == "word2vec"
-        save_indexes(folder, erase=erase)
+        save_indexes(folder)
         update_links(folder, models.concept_names, lambda: models.concept_vectors, word2vec=word2vec)
 
 

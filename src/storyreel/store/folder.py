@@ -80,7 +80,7 @@ class ArchiveFolder:
             self.about: dict[str, str] = dict(connection.execute("SELECT * FROM about WHERE name != 'generation'"))
         # What queries load once for each state of the archive, by name: (generation, value).
         self.loaded: dict[str, tuple[Any, Any]] = {}
-        self.loading = threading.RLock()
+        self.loading: dict[str, threading.Lock] = {}
         self.searches_on_gpu = False
 
     def width(self, kind: Kind) -> int:

@@ -3,6 +3,7 @@
 import json
 import os
 import sqlite3
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
@@ -171,7 +172,7 @@ class Reader:
 
     def cached(self, name: str, version: object, load: Callable[[Any], Loaded]) -> Loaded:
         """What `load` makes of the value held for another version, or of None. Queries share the result."""
-        with self.folder.loading:
+        with self.folder.loading.setdefault(name, threading.Lock()):
             held_version, value = self.folder.loaded.get(name, (None, None))
             if held_version != version:
                 value = load(value)

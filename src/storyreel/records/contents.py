@@ -1,0 +1,177 @@
+"""What is known of a video. Times are seconds from the start of playback."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+from storyreel.errors import OfflineError
+from storyreel.records.kinds import (
+    Floats,
+    PassageKind,
+    SpeechSource,
+    Status,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Shot:
+    start: float
+    end: float
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    """Words with a time span: a line of a transcript, or a chapter's title."""
+
+    start: float
+    end: float
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Keyframe:
+    """The frame at `time`, which stands for the stretch from `start` to `end` of shot number `shot`."""
+
+    time: float
+    start: float
+    end: float
+    shot: int
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    """The unit of text search: a sentence or two, a chapter's title, or text about the whole video."""
+
+    kind: PassageKind
+    start: float
+    end: float
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Segment:
+    """The unit of linking: a run of shots and sentences. `time` is its most typical keyframe."""
+
+    start: float
+    end: float
+    time: float
+
+
+@dataclass(frozen=True, slots=True)
+class Metadata:
+    """What is known about a video. `date` is ISO and may be partial: 1969, 1969-07 or 1969-07-20."""
+
+    id: str = ""
+    title: str = ""
+    description: str = ""
+    date: str = ""
+    tags: tuple[str, ...] = ()
+    rights: str = ""
+    chapters: tuple[Line, ...] = ()
+    fields: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> Self:
+        chapters = tuple(Line(**chapter) for chapter in data["chapters"])
+        return cls(**{**data, "tags": tuple(data["tags"]), "chapters": chapters})
+
+    def over(self, other: "Metadata") -> "Metadata":
+        """This metadata, with its gaps filled from `other`."""
+        merged = {name: getattr(self, name) or getattr(other, name) for name in self.__slots__}
+        return Metadata(**{**merged, "fields": other.fields | self.fields})
+
+
+@dataclass(frozen=True, slots=True)
+class Media:
+    """What decoding tells about a file. `damage` says where it could not be read; `tags` are the container's.
+
+    `timecode` is that of the first frame, which is shown at `picture_start`. Where the `clock_jumps`, as at a splice
+    in a broadcast, the file's own timestamps are no use for seeking.
+    """
+
+    duration: float
+    width: int
+    height: int
+    frame_rate: str
+    timecode: str
+    damage: str
+    speech: SpeechSource
+    lines: tuple[Line, ...]
+    tags: Metadata
+    picture_start: float = 0.0
+    sound_channels: int = 0
+    clock_jumps: bool = False
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> Self:
+        lines = tuple(Line(**line) for line in data["lines"])
+        return cls(**{**data, "lines": lines, "tags": Metadata.from_json(data["tags"])})
+
+
+@dataclass(frozen=True, slots=True)
+class Sidecars:
+    """What the files beside a video hold."""
+
+    metadata: Metadata = field(default_factory=Metadata)
+    lines: tuple[Line, ...] = ()
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> Self:
+        return cls(Metadata.from_json(data["metadata"]), tuple(Line(**line) for line in data["lines"]))
+
+
+@dataclass(frozen=True, slots=True)
+class FileRecord:
+    """One path as the archive knows it. Copies have a record each, and share a `video_id`.
+
+    The stamps tell whether the file and its sidecars have changed; an empty `stamp` has it read again next time.
+    """
+
+    path: str
+    video_id: str | None = None
+    status: Status = "failed"
+    cause: str = ""
+    stamp: str = ""
+    sidecar_stamp: str = ""
+    device: str = ""
+    sidecars: Sidecars = field(default_factory=Sidecars)
+    catalog: Metadata = field(default_factory=Metadata)
+
+
+@dataclass(frozen=True, slots=True)
+class Footage:
+    """A file's pictures. `vectors` (keyframes, width) and `thumbnails` (JPEG) follow `keyframes`."""
+
+    shots: list[Shot]
+    keyframes: list[Keyframe]
+    vectors: Floats
+    thumbnails: list[bytes]
+
+
+@dataclass(frozen=True, slots=True)
+class Description:
+    """Everything about a video that changes when its subtitles or metadata do.
+
+    Vectors are unit rows that follow `passages` or `segments`; a row of zeros stands for a missing modality.
+    """
+
+    metadata: Metadata
+    transcript: tuple[Line, ...]
+    passages: list[Passage]
+    passage_vectors: Floats
+    segments: list[Segment]
+    segment_pictures: Floats
+    segment_speech: Floats
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """A video's file, for playing or cutting. `offline` says why it cannot be read just now."""
+
+    path: Path
+    media: Media
+    offline: str
+
+    def require_online(self) -> None:
+        if self.offline:
+            raise OfflineError(f"{self.path}: {self.offline}")
