@@ -12,7 +12,7 @@ import pytest
 from planted import finish, plant
 
 from storyreel.devices import faiss_has_gpu
-from storyreel.store import gpu_copy, saved_indexes, shards, vector_index
+from storyreel.store import gpu_copy, saved_indexes, shards, sketches, vector_index
 from storyreel.store.reader import reading
 from storyreel.store.writer import Writer
 from storyreel.vectors import unit
@@ -41,6 +41,7 @@ def form(request, monkeypatch, needs_gpu):
         needs_gpu(faiss_has_gpu(), "faiss-gpu")
     if request.param == "like a gpu":
         monkeypatch.setattr(gpu_copy, "new_gpu_index", LikeAGpuIndex)
+        monkeypatch.setattr(sketches, "CAN_FILTER", False)
     if request.param != "exact":
         monkeypatch.setattr(shards, "EXACT_ROWS", 700)
         monkeypatch.setattr(vector_index, "LEAST_RESCORED", 200)

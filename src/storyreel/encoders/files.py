@@ -67,7 +67,7 @@ class ModelFiles:
         except (OSError, ValueError) as error:
             raise ModelError(f"model {self.name}: cannot read {file}: {error}") from error
 
-    def prepared(self, part: str, build: Callable[[Path], None]) -> Path:
+    def prepared(self, part: str, build: Callable[[Path], object]) -> Path:
         """The folder that `build` fills on first use. It appears whole or not at all."""
         target = self.cache_dir / "prepared" / self.fingerprint / part
         if target.is_dir():

@@ -46,12 +46,15 @@ class Network:
 
     With `streams`, that many calls run side by side on a core each, which does the most work per core. Without, a
     call takes every core and ends soonest. `exact` keeps float32 where the processor would choose bfloat16.
+    `compiled` is a folder that keeps the compiled graph, for a quicker start.
     """
 
-    def __init__(self, graph: Any, *, streams: int = 0, exact: bool = False) -> None:
+    def __init__(self, graph: Any, *, streams: int = 0, exact: bool = False, compiled: Path | None = None) -> None:
         config: dict[str, Any] = {"ENABLE_CPU_PINNING": False}
         if streams:
             config |= {"NUM_STREAMS": streams, "INFERENCE_NUM_THREADS": streams, "ENABLE_HYPER_THREADING": True}
+        if compiled:
+            config["CACHE_DIR"] = str(compiled)
         if exact or not has_bfloat16():
             config["INFERENCE_PRECISION_HINT"] = "f32"
         self._compiled = _core().compile_model(graph, "CPU", config)

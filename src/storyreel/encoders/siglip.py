@@ -74,14 +74,15 @@ class QueryEncoder:
         self._length: int = config["max_position_embeddings"]
         self._tokenizer = SentencePieceProcessor(model_proto=(files.folder / "tokenizer.model").read_bytes())
         self._table = TokenTable(files, "text_model.embeddings.token_embedding.weight")
-        self._network = Network(
-            quickest_graph(
-                files,
-                "queries-2",
-                lambda int8: siglip_text(open_weights(files), config, int8=int8),
-                lambda: [self._embedded(PROMPT.format(name)) for name in PROBE_PHOTOS],
-            )
+        graph = quickest_graph(
+            files,
+            "queries-2",
+            lambda int8: siglip_text(open_weights(files), config, int8=int8),
+            lambda: [self._embedded(PROMPT.format(name)) for name in PROBE_PHOTOS],
         )
+        # Compiling would be a third of a whole search command.
+        compiled = files.prepared(f"{graph.parent.name}-compiled", lambda folder: Network(graph, compiled=folder))
+        self._network = Network(graph, compiled=compiled)
 
     def __call__(self, query: str) -> Floats:
         """(width,)"""

@@ -12,6 +12,7 @@ from storyreel.linker.rows import BAG_WORDS, ROW, WIDTH, Rows, make_rows
 from storyreel.linker.vocabulary import Concepts
 from storyreel.records import Floats, Integers, Mask
 from storyreel.store.reader import Reader
+from storyreel.store.sketches import search_among
 from storyreel.vectors import sums_by
 
 STAND_IN_SEGMENTS = 500
@@ -88,14 +89,10 @@ class LinkTable:
     def nearest(self, queries: Floats, without: list[int], allowed: Mask | None, depth: int) -> list[Integers]:
         """For each query, the nearest allowed rows outside the video that `without` gives for it."""
         dropped = max(len(self.spans[video]) for video in without)
-        parameters = None
+        selected = allowed
         if allowed is not None and (barred := int((~allowed).sum())) <= MOST_DROPPED:
-            dropped += barred
-        elif allowed is not None:
-            bitmap = np.packbits(allowed, bitorder="little")
-            selector = faiss.IDSelectorBitmap(len(bitmap), faiss.swig_ptr(bitmap))
-            parameters = faiss.SearchParameters(sel=selector)
-        _, found = self._index.search(queries, min(depth + dropped, len(self.rows)), params=parameters)
+            dropped, selected = dropped + barred, None
+        _, found = search_among(self._index, queries, min(depth + dropped, len(self.rows)), selected)
         return [
             rows[self.are_open(rows, video, allowed) & (rows >= 0)][:depth]
             for rows, video in zip(found, without, strict=True)

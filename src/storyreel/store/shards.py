@@ -14,6 +14,7 @@ import faiss
 import numpy as np
 
 from storyreel.records import Floats, Integers, Mask
+from storyreel.store import sketches
 from storyreel.store.blocks import Layout, shard_file
 from storyreel.store.folder import Kind
 from storyreel.store.gpu_copy import GpuCopy
@@ -61,7 +62,7 @@ class Shard:
         allowed = self._row_mask(allowed_blocks)
         if on_gpu and self.index.ntotal >= EXACT_ROWS and (found := self.gpu_copy.search(query, k, allowed)):
             return found
-        if not self.sketch:
+        if not self.sketch or (allowed is not None and not sketches.CAN_FILTER):
             return self.exactly(query, k, allowed_blocks)
         (scores,), (rows,) = self.sketch.search(query[None], k, allowed)
         return scores[rows >= 0], rows[rows >= 0]

@@ -16,6 +16,8 @@ import numpy as np
 from storyreel.records import Floats, Integers, Mask
 
 SAMPLE_ROWS, ROWS_AT_ONCE = 8192, 16_384
+# FastScan refuses a selector before FAISS 1.16, and faiss-gpu may be older than that.
+CAN_FILTER = tuple(map(int, faiss.__version__.split(".")[:2])) >= (1, 16)
 
 
 @dataclass(frozen=True)
