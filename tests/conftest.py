@@ -109,24 +109,22 @@ def cluster_settings(needs):
     return settings_for
 
 
-@pytest.fixture(scope="session")
-def needs():
-    """Without a system package a test skips on a user's machine, and fails in CI."""
+def requirement(switch):
+    """Without what it needs a test skips, or fails if this variable is set."""
 
-    def check(found, package):
+    def check(found, what):
         if not found:
-            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{package} is not installed")
+            (pytest.fail if os.environ.get(switch) else pytest.skip)(f"it needs {what}")
         return found
 
     return check
 
 
 @pytest.fixture(scope="session")
+def needs():
+    return requirement("CI")
+
+
+@pytest.fixture(scope="session")
 def needs_gpu():
-    """Without a GPU a test skips, unless TEST_REQUIRE_GPU is set."""
-
-    def check(found, what):
-        if not found:
-            (pytest.fail if os.environ.get("TEST_REQUIRE_GPU") else pytest.skip)(f"it needs {what}")
-
-    return check
+    return requirement("TEST_REQUIRE_GPU")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from storyreel import limits
 from storyreel.arguments import check_choice, check_count
-from storyreel.devices import describe_devices, faiss_has_gpu, gpu_name, torch_device
+from storyreel.devices import describe_devices, faiss_has_gpu, may_use_gpu, torch_device
 from storyreel.encoders.models import Models
 from storyreel.errors import ArchiveError, ClusterError, InputError, NotFoundError, UsageError
 from storyreel.filters import FilterOptions, Filters
@@ -367,7 +367,7 @@ class Archive:
         from storyreel.summarizer.policies import current_policy
 
         # Copying vectors to the GPU would cost a single question far more than it saves.
-        self._open().searches_on_gpu = self.settings.device != "cpu" and bool(gpu_name()) and faiss_has_gpu()
+        self._open().searches_on_gpu = may_use_gpu(self.settings) and faiss_has_gpu()
         _ = self._models.pictures, self._models.slates, current_policy(self.path, "default")
         for moment in self.query("a video").moments[:1]:
             self.links(moment.video_id, moment.time)

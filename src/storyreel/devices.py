@@ -76,13 +76,16 @@ def faiss_has_gpu() -> bool:
     return not clash and hasattr(faiss, "StandardGpuResources") and faiss.get_num_gpus() > 0
 
 
+def may_use_gpu(settings: Settings) -> bool:
+    return settings.device != "cpu" and bool(gpu_name())
+
+
 def describe_devices(settings: Settings) -> dict[str, str]:
     cause, gpu = why_not_on_gpu(settings), f"GPU ({gpu_name()})"
-    may_use_gpu = settings.device != "cpu" and bool(gpu_name())
-    vectors = "CPU, because faiss-gpu is not installed" if may_use_gpu else "CPU"
+    vectors = "CPU, because faiss-gpu is not installed" if may_use_gpu(settings) else "CPU"
     if clash := faiss_clash():
         vectors = f"CPU: {clash}"
-    elif may_use_gpu and faiss_has_gpu():
+    elif may_use_gpu(settings) and faiss_has_gpu():
         vectors = gpu
     speech_fault = cause or why_not_speech_on_gpu()
     return {

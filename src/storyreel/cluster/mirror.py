@@ -96,7 +96,8 @@ class Mirror:
     def problems(self) -> list[str]:
         """Compares every document with the archive."""
         with self._lock:
-            if missing := [name for index, name in self.names.items() if index not in self.marks()]:
+            marks = self.marks()
+            if missing := [name for index, name in self.names.items() if index not in marks]:
                 return [f"the cluster has no index {name}" for name in missing]
             self._refresh()
             with reading(self.folder) as reader:

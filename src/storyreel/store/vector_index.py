@@ -61,12 +61,12 @@ class VectorIndex:
     def counts(self, videos: Integers) -> Integers:
         return self._places[np.minimum(videos, len(self._places) - 1), 2]
 
-    def search(self, query: Floats, k: int, videos: Integers | None = None, *, exact: bool = False) -> Hits:
+    def search(self, query: Floats, k: int, videos: Integers | None = None) -> Hits:
         """The `k` largest inner products among `videos`, or all. Each score is exact."""
         query, wanted = query.astype(np.float32), np.zeros(len(self._places), bool)
         wanted[slice(-1) if videos is None else videos[videos < len(wanted) - 1]] = True
         depth = max(RESCORED * k, LEAST_RESCORED)
-        exact = exact or self._places[wanted, 2].sum() <= max(shards.EXACT_ROWS // 4, depth)
+        exact = self._places[wanted, 2].sum() <= max(shards.EXACT_ROWS // 4, depth)
         found: list[tuple[Integers, Integers, Floats]] = [
             (np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0, np.float32))
         ]
