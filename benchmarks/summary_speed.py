@@ -2,7 +2,6 @@
 
 import resource
 
-import literal  # isort: skip  After common, which puts tests/ on the path.
 import numpy as np
 import torch
 from common import medians, seconds
@@ -10,6 +9,9 @@ from common import medians, seconds
 from storyreel.summarizer.policies import new_policy, shipped_policy
 from storyreel.summarizer.pool import Frames, make_pool
 from storyreel.vectors import unit
+
+# isort: split
+import literal  # After common, which puts tests/ on the path.
 
 WIDTH, TEXT_WIDTH, LENGTH = 1152, 384, 60
 inference = torch.inference_mode()
