@@ -106,10 +106,11 @@ class Inspection(Reader):
         words, agrees = 0, True
         try:
             for video, _ in self._every_video():
-                expected = keyword_rows(video, self.parts(Passage, video))
+                passages = self.parts(Passage, video)
+                expected = keyword_rows(video, passages)
                 agrees &= stored_keywords(self._connection, video) == expected
                 languages = self._column("SELECT language FROM languages WHERE video = ?", video)
-                agrees &= set(languages) >= {passage.language for passage in self.parts(Passage, video)}
+                agrees &= set(languages) >= {passage.language for passage in passages}
                 words += sum(len(stems.split()) + len(bridge.split()) for _, stems, bridge in expected)
             agrees &= self._value("SELECT total(cnt) FROM keyword_counts") == words
         except sqlite3.DatabaseError:
