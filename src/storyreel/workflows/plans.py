@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from functools import cached_property
 
 from storyreel.core.records import UpgradeStep
 from storyreel.models.encoder import known_families
@@ -27,6 +28,7 @@ class Plan:
     videos: Collection[int] | None = None
     redo: bool = False
 
+    @cached_property
     def changing_roles(self) -> list[Role]:
         spaces = self.reader.spaces
         return [
@@ -45,7 +47,7 @@ class Plan:
         """The chosen videos that have to be read for the track."""
         if track.made_from == "records":
             return []
-        is_all = self.redo or (track.stand_in and track.role in self.changing_roles())
+        is_all = self.redo or (track.stand_in and track.role in self.changing_roles)
         return self.reader.tracks.due(track.name, NO_MAKER if is_all else track.maker(self.models), self.videos)
 
     def by_old_rules(self) -> list[int]:
@@ -54,7 +56,7 @@ class Plan:
         return [video for video in videos if self.videos is None or video in self.videos]
 
     def steps(self, workers: int, is_online: Callable[[Due], bool] = lambda due: due.was_online) -> list[UpgradeStep]:
-        changing, steps = self.changing_roles(), []
+        changing, steps = self.changing_roles, []
         for role in changing:
             videos, users = (
                 self.unstaged(role),

@@ -60,7 +60,8 @@ class Upgrade:
 
     def run(self) -> UpgradeReport:
         workspace = self._workspace
-        self.dry_run()  # A mistyped video must not cost a migration.
+        with workspace.reading() as reader:
+            self._plan(reader)  # A mistyped video must not cost a migration.
         with changing(workspace):
             settle_stale_videos(workspace.folder, workspace.models())
             steps = self.dry_run().steps
@@ -153,7 +154,7 @@ class Upgrade:
         with workspace.reading() as reader:
             plan = self._plan(reader)
             # A track whose space has yet to change would be made in the old one.
-            tracks = [track for track in plan.tracks if track.role not in plan.changing_roles()]
+            tracks = [track for track in plan.tracks if track.role not in plan.changing_roles]
             sources = [
                 source_of(reader, video_id) for video_id in {due.video_id for each in tracks for due in plan.due(each)}
             ]
