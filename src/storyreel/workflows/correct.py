@@ -4,7 +4,7 @@ import logging
 from dataclasses import replace
 from pathlib import Path
 
-from storyreel.core.errors import ClusterError, InputError, UsageError
+from storyreel.core.errors import InputError, UsageError
 from storyreel.core.paths import PathLike
 from storyreel.core.records import Line, Material, Media, Sidecars
 from storyreel.core.words import printable
@@ -15,7 +15,7 @@ from storyreel.indexer.subtitle_formats import read_cues
 from storyreel.store.videos import number_of
 from storyreel.store.writer import Writer
 from storyreel.tracks.speech import SpeechTrack
-from storyreel.workflows.index import cluster_fault
+from storyreel.workflows.index import require_cluster_to_follow
 from storyreel.workflows.upkeep import update_derived
 from storyreel.workflows.workspace import Workspace
 
@@ -39,8 +39,7 @@ def correct(workspace: Workspace, video: PathLike, subtitles: Path | None) -> No
         update_derived(workspace)
     if is_unheard(material):
         log.warning("%s has no transcript until `storyreel index` recognises its speech", printable(str(video)))
-    if fault := cluster_fault(workspace):
-        raise ClusterError(fault)
+    require_cluster_to_follow(workspace)
 
 
 def read_correction(path: Path, media: Media) -> tuple[Line, ...]:

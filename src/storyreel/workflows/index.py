@@ -5,7 +5,7 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from storyreel.core.errors import InputError, UsageError
+from storyreel.core.errors import ClusterError, InputError, UsageError
 from storyreel.core.records import IndexReport, Progress
 from storyreel.indexer.discovery import Scan, discover
 from storyreel.indexer.orders import Orders
@@ -90,6 +90,12 @@ def changing(workspace: Workspace) -> Iterator[None]:
     cluster = workspace.cluster
     with workspace.writing(), cluster.following() if cluster else nullcontext():
         yield
+
+
+def require_cluster_to_follow(workspace: Workspace) -> None:
+    """For a change that has no report in which to give the fault."""
+    if fault := cluster_fault(workspace):
+        raise ClusterError(fault)
 
 
 def cluster_fault(workspace: Workspace) -> str:

@@ -1,6 +1,5 @@
 """Takes videos out of everything that holds something of them."""
 
-from storyreel.core.errors import ClusterError
 from storyreel.core.paths import PathLike, spellings
 from storyreel.indexer.describing import settle_stale_videos
 from storyreel.linker.forgetting import forget_words, words_in_videos
@@ -9,7 +8,7 @@ from storyreel.store.reader import reading
 from storyreel.store.removals import Removal
 from storyreel.store.videos import find_file
 from storyreel.store.writer import Writer
-from storyreel.workflows.index import cluster_fault
+from storyreel.workflows.index import require_cluster_to_follow
 from storyreel.workflows.upkeep import update_derived
 from storyreel.workflows.workspace import Workspace
 
@@ -18,8 +17,7 @@ def remove(workspace: Workspace, paths: list[PathLike]) -> list[str]:
     """If one path is not in the archive, nothing is removed."""
     with workspace.writing():
         removed = take_out(workspace, paths)
-    if fault := cluster_fault(workspace):
-        raise ClusterError(fault)
+    require_cluster_to_follow(workspace)
     return removed
 
 
