@@ -47,24 +47,24 @@ class Names:
             if len(word) >= LEAST_LETTERS and word.isalpha() and not IS_UNSPACED.match(word)
         }
 
-    def near_stems(self, reader: Reader) -> dict[Term, str]:
-        """Stems of the index that may be those of a slip, each with the query's word."""
+    def near_stems(self, reader: Reader) -> list[Term]:
+        """Stems of the index that may be those of a slip."""
         if not self._words:
-            return {}
+            return []
         from rapidfuzz.distance import OSA
         from rapidfuzz.process import extract
 
-        near: dict[Term, str] = {}
+        near = set[Term]()
         for word in sorted(self._words):
             shortened = (word[:-cut] for cut in range(1, LONGEST_ENDING + 1) if len(word) - cut >= LEAST_LETTERS)
             for form, edits in {word: MOST_EDITS, **dict.fromkeys(shortened, 1)}.items():
                 found = extract(form, reader.vocabulary(), scorer=OSA.distance, score_cutoff=edits, limit=MOST_STEMS)
                 near |= {
-                    (stem,): word
+                    (stem,)
                     for stem, _, _ in found
                     if len(stem) >= LEAST_LETTERS and (stem[0] == word[0] or is_slip(form, stem, True))
                 }
-        return near
+        return sorted(near)
 
     def slips_in(self, text: str, wording: Wording, found: list[Term]) -> dict[Term, str]:
         """For each term that is not among those `found`, the name in the text that stands for it, if there is one."""
