@@ -18,6 +18,8 @@ WORD = regex.compile(rf"[[{UNSPACED}]&&[\p{{L}}\p{{N}}]]\p{{M}}*|[[\p{{L}}\p{{N}
 ASCII_WORD = re.compile(r"[a-z0-9]+")
 IS_UNSPACED = regex.compile(rf"[{UNSPACED}]")
 ACCENTS = regex.compile(r"(?<=[\p{Latin}\p{Greek}])\p{Mn}+|\p{Cf}")
+# An initial, or a title before a name. Other abbreviations are followed by a small letter.
+ABBREVIATION = regex.compile(r"(\p{Lu}\.)+|(Mrs?|Ms|Dra?|Prof|Sra?|St|Mme|Sig)\.")
 
 STOP_WORDS = frozenset(
     """a about after again all also am an and any are as at be because been being but by can could d did do does

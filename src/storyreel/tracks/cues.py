@@ -8,11 +8,9 @@ from itertools import accumulate, pairwise
 import regex
 
 from storyreel.core.records import Line, Word
-from storyreel.core.words import UNSPACED
+from storyreel.core.words import ABBREVIATION, UNSPACED
 
 SENTENCE_END = re.compile(r"[.!?…。！？؟।]['\"”’)」』]*$")
-# An initial or a title is followed by a name, and other abbreviations by a small letter.
-ABBREVIATION = regex.compile(r"(\p{Lu}\.)+|(Mrs?|Ms|Dra?|Prof|Sra?|St|Mme|Sig)\.")
 # With the space after it. In a script that has no spaces, each character is a word.
 PIECE = regex.compile(rf"(?:(?!\p{{Hangul}})[{UNSPACED}]\p{{M}}*\p{{P}}*|(?:\p{{Hangul}}|[^\s{UNSPACED}])+)\s*")
 LONGEST_PAUSE_SECONDS, LONGEST_SENTENCE_SECONDS = 2.0, 20.0

@@ -9,6 +9,7 @@ from math import inf
 import regex
 
 from storyreel.core.records import Line, Word
+from storyreel.core.words import ABBREVIATION
 from storyreel.models.speech.clips import Heard
 
 UNSPACED = regex.compile(r"(?!\p{M})[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]")
@@ -16,8 +17,6 @@ ENDS_UNSPACED = regex.compile(rf"{UNSPACED.pattern}$|[，。、！？：；]$")
 SPOKEN = regex.compile(r"[\p{L}\p{M}\p{N}]")
 OPENING = regex.compile(r"\s*[\p{Ps}«¿¡]")
 STOP = regex.compile(r"[\p{Sentence_Terminal}…][\s\p{Pe}\p{Pf}\p{Pi}\"']*$")
-# An initial, or a title before a name. Other abbreviations are followed by a small letter.
-ABBREVIATION = regex.compile(r"(\p{Lu}\.)+|(Mrs?|Ms|Dra?|Prof|Sra?|St|Mme|Sig)\.")
 LONG_PAUSE_SECONDS, LONGEST_LINE_SECONDS = 2.0, 20.0
 # What a comma is worth beside a pause, as a place to cut a long line.
 COMMA_SECONDS = 0.2
