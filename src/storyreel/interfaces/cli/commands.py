@@ -1,5 +1,6 @@
 """The program and its list of commands. Exit status: 0 done, 1 failed or partly failed, 2 wrong usage."""
 
+import gc
 import io
 import logging
 import signal
@@ -44,6 +45,7 @@ app.command()(asking.demo)  # It makes an archive of its own.
 
 
 def main() -> None:
+    gc.freeze()  # What is imported lives to the end, and going over it again is a tenth of a short command.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # A terminal or pipe may not take every script.
     # As an exception, so that a half-written export is cleared away.
