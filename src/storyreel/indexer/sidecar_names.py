@@ -3,8 +3,9 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import cached_property
 from typing import NamedTuple
 
 from storyreel.indexer.subtitle_labels import folded, is_label
@@ -56,11 +57,18 @@ class Matcher:
         self.matched = defaultdict[str, list[Sidecar]](list)
         self.strays: list[str] = []
         self._videos, self._media_suffixes = videos, media_suffixes
-        self._exact, self._folded = defaultdict[str, list[str]](list), defaultdict[str, list[str]](list)
-        for video in videos:
+        self._exact = self._by_name(str)
+
+    @cached_property
+    def _folded(self) -> dict[str, list[str]]:
+        return self._by_name(folded)
+
+    def _by_name(self, spelt: Callable[[str], str]) -> dict[str, list[str]]:
+        videos = defaultdict[str, list[str]](list)
+        for video in self._videos:
             for name in (stem_of(video), video):
-                self._exact[name].append(video)
-                self._folded[folded(name)].append(video)
+                videos[spelt(name)].append(video)
+        return videos
 
     def add_beside(self, entry: Entry) -> None:
         if is_info(entry.name):

@@ -220,7 +220,7 @@ class Reader(Queries):
     def count_vectors(self, shelf: str, videos: Iterable[int] | None = None) -> int:
         query, kind = "SELECT total(count) FROM blocks WHERE kind = ? AND video", self.shelves[shelf].kind
         if videos is None:
-            return int(self._value(f"{query} {LIVE}", kind))
+            return self.cached(f"count {kind}", self.generation, lambda _: int(self._value(f"{query} {LIVE}", kind)))
         return int(self._value(f"{query} IN (SELECT value FROM json_each(?))", kind, json.dumps(list(videos))))
 
     def width(self, shelf: str) -> int:
