@@ -8,7 +8,7 @@ The command line's flags and the service's requests are made from these, and eac
 import operator
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import cache, reduce
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, TypeVar, Union, cast, get_args, get_origin
 
@@ -46,7 +46,8 @@ class Option:
             check_count(self.name, value, self.least, self.most)
 
 
-def options_of(group: Any) -> dict[str, Option]:
+@cache
+def options_of(group: Any) -> Mapping[str, Option]:
     """By name, with those that the group inherits."""
     options = {}
     for name, annotation in group.__annotations__.items():
