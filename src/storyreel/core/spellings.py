@@ -9,6 +9,7 @@ import regex
 
 NUMBER_LANGUAGES = ("da", "de", "en", "es", "fr", "it", "nl", "pt")
 THOUSANDS = re.compile(r"(?<![\d.,])\d{1,3}([,.'’\u00a0\u202f\u2009 ])\d{3}(?:\1\d{3})*(?!\d)|\d\d?(?:,\d\d)+,\d{3}")
+THREE_DIGITS = re.compile(r"\d\d\d")  # Ten times as quick to rule out.
 # English says a year in two halves.
 SPOKEN_YEAR = re.compile(r"\b(1[5-9]|20) (\d\d)\b")
 # Marks that writers put in or leave out as they please. In Indic and Thai scripts, only the nukta is one.
@@ -26,14 +27,14 @@ def with_digits(text: str, language: str) -> str:
         from text_to_num import alpha2digit
 
         written = text
-        text = alpha2digit(text, language, 0)
-        text = SPOKEN_YEAR.sub(lambda year: year[0] if year[0] in written else year[1] + year[2], text)
+        if (text := alpha2digit(text, language, 0)) != written:
+            text = SPOKEN_YEAR.sub(lambda year: year[0] if year[0] in written else year[1] + year[2], text)
 
     def joined(number: re.Match[str]) -> str:
         # In English, a space only parts one number from the next.
         return number[0] if number[1] == " " and language == "en" else "".join(filter(str.isdigit, number[0]))
 
-    return THOUSANDS.sub(joined, text)
+    return THOUSANDS.sub(joined, text) if THREE_DIGITS.search(text) else text
 
 
 def without_optional_marks(text: str) -> str:

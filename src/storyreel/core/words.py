@@ -41,7 +41,7 @@ def words_of(text: str, language: str = "") -> list[str]:
     """
     if language:
         text = without_optional_marks(with_digits(text, assumed(language)))
-        return list(map(in_plain_letters, words_of(text)))
+        return words_of(text) if text.isascii() else list(map(in_plain_letters, words_of(text)))
     if text.isascii():
         return ASCII_WORD.findall(text.lower())
     plain = ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
