@@ -87,8 +87,9 @@ class Database:
 
     def migrate(self) -> None:
         """Hold the writer's lock."""
-        with explained(self._folder), closing(self._open()) as connection:
-            migrate(connection)
+        if self.version < FORMAT_VERSION:
+            with explained(self._folder), closing(self._open()) as connection:
+                migrate(connection)
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
