@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
+from functools import lru_cache
 
 import numpy as np
 
@@ -51,9 +52,13 @@ def link_update(
 
 
 def fitting_for(reader: Reader, concept_names: tuple[str, ...], word2vec: bool) -> Fitting:
-    recipe = hashlib.sha256(repr((concept_names, word2vec)).encode()).hexdigest()[:12]
     segments, passages = reader.count_vectors("segment_pictures"), reader.count_vectors("passages")
-    return Fitting(LAYOUT, recipe, segments, passages, reader.generation)
+    return Fitting(LAYOUT, recipe_of(concept_names, word2vec), segments, passages, reader.generation)
+
+
+@lru_cache(maxsize=4)
+def recipe_of(concept_names: tuple[str, ...], word2vec: bool) -> str:
+    return hashlib.sha256(repr((concept_names, word2vec)).encode()).hexdigest()[:12]
 
 
 def is_outgrown(reader: Reader, now: Fitting) -> bool:
