@@ -1,5 +1,6 @@
 """Tells whether a target is only the anchor's own video over again, re-encoded, cut down or put in a compilation."""
 
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
@@ -18,7 +19,7 @@ class ReuploadCheck:
     def __init__(self, reader: Reader, view: AnchorView) -> None:
         self._reader, self._table, self._video = reader, view.table, view.video
         self._span = view.table.spans[view.video]
-        self._own = self._segment_vectors(self._video, np.arange(len(self._span)))
+        self._own = list(self._segment_vectors(self._video, np.arange(len(self._span))))
 
     def __call__(self, row: int) -> bool:
         """The same pictures with new words are new, as in a studio; so are the same words over new pictures."""
@@ -27,16 +28,15 @@ class ReuploadCheck:
         checks = self._same_frames, self._same_words
         for shelf, own, (vector,), is_same in zip(SHELVES, self._own, target, checks, strict=True):
             if vector.any() and own.any():
-                if (own @ vector).max() < self._reader.spaces[
-                    self._reader.shelves[shelf].role
-                ].calibration.example.match:
+                calibration = self._reader.spaces[self._reader.shelves[shelf].role].calibration
+                if (own @ vector).max() < calibration.example.match:
                     return False
                 tests.append(is_same)
         return bool(tests) and all(is_same(row) for is_same in tests)
 
-    def _segment_vectors(self, video: int, numbers: Integers) -> list[Floats]:
+    def _segment_vectors(self, video: int, numbers: Integers) -> Iterator[Floats]:
         owners = np.full(len(numbers), video)
-        return [self._reader.vectors(kind).rows(owners, numbers) for kind in SHELVES]
+        return (self._reader.vectors(kind).rows(owners, numbers) for kind in SHELVES)
 
     def _same_frames(self, row: int) -> bool:
         video, target = int(self._table.videos[row]), self._table.rows[row]
