@@ -5,7 +5,7 @@ from itertools import groupby, pairwise
 from typing import Self
 
 from storyreel.core.spellings import in_plain_letters
-from storyreel.core.words import IS_UNSPACED, STOP_WORDS, positions, stems_of, stop_words, words_of
+from storyreel.core.words import IS_UNSPACED, STOP_WORDS, stems_of, stop_words, words_of
 
 Term = tuple[str, ...]
 """A run of stems."""
@@ -46,5 +46,9 @@ class Wording:
         return word if at < 0 else typed[at : at + len(word)]
 
     def terms_in(self, words: list[str]) -> list[Term]:
-        stems = stems_of(words, self.language)
-        return [term for term in self.terms if term[0] in stems and next(positions(term, stems), None) is not None]
+        return self.terms_among(" ".join(stems_of(words, self.language)))
+
+    def terms_among(self, stems: str) -> list[Term]:
+        """`stems` have spaces between."""
+        stems = f" {stems} "
+        return [term for term in self.terms if f" {' '.join(term)} " in stems]

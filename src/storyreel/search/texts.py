@@ -7,7 +7,6 @@ import numpy as np
 
 from storyreel.core.records import Floats, Integers, Passage, Scale
 from storyreel.core.wording import Term, Wording
-from storyreel.core.words import words_of
 from storyreel.models.roles import SENTENCES
 from storyreel.search import names
 from storyreel.search.names import Names
@@ -51,10 +50,10 @@ class TextSearch:
         return self.judge(sorted(keys))
 
     def judge(self, keys: list[Key]) -> list[Evidence]:
-        passages = self._reader.parts_at(Passage, keys)
+        passages, stems = self._reader.parts_at(Passage, keys), self._reader.own_text_index.stems_at(keys)
         cosines = self._vectors.rows(*np.array(keys, np.int64).reshape(-1, 2).T) @ self._meaning
         return [
-            self._evidence(key, passages[key], cosine)
+            self._evidence(key, passages[key], stems.get(key, ""), cosine)
             for key, cosine in zip(keys, cosines.tolist(), strict=True)
             if passages[key].kind in self.kinds
         ]
@@ -81,14 +80,13 @@ class TextSearch:
     def _whole_weight(self, wording: Wording) -> float:
         return sum(self.weights[term] for term in wording.terms) or 1
 
-    def _evidence(self, key: Key, passage: Passage, cosine: float) -> Evidence:
+    def _evidence(self, key: Key, passage: Passage, stems: str, cosine: float) -> Evidence:
         kind, wording = self.kinds[passage.kind], self._query.wording(passage.language)
-        words = words_of(passage.text, passage.language)
-        terms = wording.terms_in(words)
+        terms = wording.terms_among(stems)
         slips = self._names.slips_in(passage.text, wording, terms)
         weight = sum(self.weights[term] for term in terms) + names.WORTH * sum(self.weights[term] for term in slips)
         by_words = KEYWORDS.strength(wording.worth * weight / self._whole_weight(wording))
-        by_meaning = self._scale.strength(cosine) - SHORTNESS_COST * max(TELLING_WORDS - len(words), 0)
+        by_meaning = self._scale.strength(cosine) - SHORTNESS_COST * max(TELLING_WORDS - stems.count(" ") - 1, 0)
         why = []
         if weight and by_words > min(by_meaning - 1, 0):
             found = list(map(wording.as_typed, terms))

@@ -1,5 +1,6 @@
 """The keyword index over passages, in SQLite FTS5. Words are stemmed in Python, so no query syntax reaches it."""
 
+import json
 import sqlite3
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -59,6 +60,14 @@ class SqliteTextIndex:
 
     def with_phrase(self, stems: Term, terms: Weights, videos: Integers | None, limit: int = -1) -> list[Key]:
         return self._ranked(self._matching(_quoted(stems[:PHRASE_WORDS])), terms, videos, limit)
+
+    def stems_at(self, keys: Sequence[Key]) -> dict[Key, str]:
+        """Each passage's stems, with spaces between. Reading them is several times quicker than making them again."""
+        query = "SELECT key.value, stems FROM json_each(?) AS key CROSS JOIN keywords ON keywords.rowid = key.value"
+        rows = self._connection.execute(
+            query, (json.dumps([video << PASSAGE_BITS | number for video, number in keys]),)
+        )
+        return {divmod(rowid, 1 << PASSAGE_BITS): stems for rowid, stems in rows}
 
     def has(self, term: Term) -> bool:
         query = "SELECT 1 FROM keywords WHERE keywords MATCH ? LIMIT 1"
