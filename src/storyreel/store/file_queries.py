@@ -28,6 +28,12 @@ class FileQueries(Queries):
     def any_under(self, root: str) -> bool:
         return bool(self._value(f"SELECT 1 FROM files WHERE {UNDER}", *under(root)))
 
+    def has(self, path: str) -> bool:
+        return bool(self._value("SELECT 1 FROM files WHERE path = ?", os.fsencode(path)))
+
+    def video_at(self, path: str) -> int | None:
+        return self._value("SELECT video FROM files WHERE path = ?", os.fsencode(path))
+
     def at(self, path: str) -> FileRecord | None:
         return next(iter(self._records("path = ?", os.fsencode(path))), None)
 

@@ -3,6 +3,7 @@
 import os
 from contextlib import suppress
 from pathlib import Path
+from typing import cast
 
 from storyreel.core.errors import NotFoundError, UsageError
 from storyreel.core.paths import PathLike, spellings
@@ -11,20 +12,25 @@ from storyreel.core.words import printable
 from storyreel.store.reader import Reader
 
 
-def find_file(reader: Reader, video: PathLike, *, by_name: bool = True) -> FileRecord:
+def find_path(reader: Reader, video: PathLike, *, by_name: bool = True) -> str:
     """By path, by id, or by a name that only one file has: results show names, and users type what they see."""
     name = os.fspath(video)
-    if file := next(filter(None, map(reader.files.at, spellings(video))), None):
-        return file
-    if name.isalnum() and (copies := reader.files.of(name)):
-        return copies[0]
+    if path := next(filter(reader.files.has, spellings(video)), None):
+        return path
+    if name.isalnum() and (number := reader.number(name)) is not None and (copies := reader.files.paths_of(number)):
+        return min(copies, key=os.fsencode)
     if by_name and not os.path.lexists(name):
         paths = reader.files.paths_ending(os.sep + name, most=2)
         if len(paths) > 1:
             raise UsageError(f"{name} could be {paths[0]} or {paths[1]}; give more of its path")
-        if paths and (file := reader.files.at(paths[0])):
-            return file
+        if paths:
+            return paths[0]
     raise NotFoundError(f"{name} is not in the archive; `storyreel status` lists what is")
+
+
+def find_file(reader: Reader, video: PathLike, *, by_name: bool = True) -> FileRecord:
+    """The record holds the whole of the file's subtitles, so a question does without it."""
+    return cast(FileRecord, reader.files.at(find_path(reader, video, by_name=by_name)))
 
 
 def videos_named(reader: Reader, name: str) -> list[int]:
@@ -34,14 +40,14 @@ def videos_named(reader: Reader, name: str) -> list[int]:
     if own := [video for video in alike if reader.metadata(video).id == name.strip()]:
         return own
     with suppress(UsageError):
-        if name and (number := reader.number(find_file(reader, name).video_id or "")) is not None:
+        if name and (number := reader.files.video_at(find_path(reader, name))) is not None:
             return [number]
     return []
 
 
 def number_of(reader: Reader, video: PathLike) -> int:
-    file = find_file(reader, video)
-    if (number := reader.number(file.video_id or "")) is None:
+    if (number := reader.files.video_at(find_path(reader, video))) is None:
+        file = find_file(reader, video)
         raise UsageError(f"{file.path} could not be indexed: {file.cause}")
     return number
 
