@@ -136,6 +136,9 @@ def fuse_video(hits: list[Evidence]) -> list[Fused]:
             if other.signal is not hit.signal and other.start < hit.end and hit.start < other.end:
                 best_by_signal.setdefault(other.signal, other)
         support = list(best_by_signal.values())
+        if not support:
+            fused.append(Fused(hit.strength, hit, []))
+            continue
         strength = fuse([hit.strength, *(min(other.strength, hit.strength) for other in support)])
         # Where one picture stays for long, the words say better where to look.
         spoken = (other for other in support if other.signal.is_spoken and hit.end - hit.start > LONG_HIT_SECONDS)

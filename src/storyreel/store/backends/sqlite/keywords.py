@@ -64,9 +64,8 @@ class SqliteTextIndex:
     def stems_at(self, keys: Sequence[Key]) -> dict[Key, str]:
         """Each passage's stems, with spaces between. Reading them is several times quicker than making them again."""
         query = "SELECT key.value, stems FROM json_each(?) AS key CROSS JOIN keywords ON keywords.rowid = key.value"
-        rows = self._connection.execute(
-            query, (json.dumps([video << PASSAGE_BITS | number for video, number in keys]),)
-        )
+        rowids = [video << PASSAGE_BITS | number for video, number in keys]
+        rows = self._connection.execute(query, (json.dumps(rowids),))
         return {divmod(rowid, 1 << PASSAGE_BITS): stems for rowid, stems in rows}
 
     def has(self, term: Term) -> bool:
