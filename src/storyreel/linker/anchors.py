@@ -43,6 +43,6 @@ class AnchorView:
 
 def word_overlap(bag: tuple[Integers, Floats], bags: Any) -> Floats:
     """The inner product of one bag with each of many."""
-    dense = np.zeros(2**16, np.float32)
+    dense = np.zeros(int(bag[0].max(initial=0)) + 2, np.float32)  # The last stands for every later word.
     dense[bag[0]] = bag[1]
-    return (dense[bags["words"]] * bags["weights"]).sum(axis=1)
+    return (dense.take(bags["words"], mode="clip") * bags["weights"]).sum(axis=1)

@@ -24,9 +24,8 @@ def explain(view: AnchorView, row: int, *, weak: bool) -> tuple[LinkKind, tuple[
 
     # Of the words that both say, those that matter to what is around them too.
     subject_here, subject_there = (each["context"]["words"][:SUBJECT_WORDS].tolist() for each in (anchor, target))
-    both_say = [
-        model.vocabulary.spellings[n] for n in subject_there if n in subject_here and n in said_here and n in said_there
-    ]
+    shared = set(subject_here).intersection(said_here, said_there)
+    both_say = [model.vocabulary.spellings[n] for n in subject_there if n in shared]
     both_show = [
         model.concepts.names[n]
         for n in shown_there
