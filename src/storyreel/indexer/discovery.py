@@ -95,7 +95,7 @@ def scan_folder(folder: str, scan: Scan, only: set[str] | None = None) -> list[o
                     subfolders.append(entry)
             elif suffix in MEDIA or (only and name in only):
                 videos.append(entry)
-            elif is_sidecar(name):
+            elif is_sidecar(name, suffix):
                 extras.append(entry)
         except OSError as error:
             if suffix in MEDIA and only is None:

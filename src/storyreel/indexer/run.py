@@ -79,7 +79,7 @@ class Run:
             notices += outcome.notices
         with reading(self.folder) as reader:
             # A file that has moved is reported at its new place only.
-            gone = [path for path in states.keys() - scan.files.keys() if work and not reader.files.at(path)]
+            gone = [path for path in states.keys() - scan.files.keys() if not reader.files.has(path)] if work else []
             any_stale = reader.stale_videos() or reader.has_thumbnails_to_delete()
         if any_stale:
             from storyreel.indexer.describing import settle_stale_videos

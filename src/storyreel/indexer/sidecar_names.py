@@ -45,8 +45,7 @@ def is_info(name: str) -> bool:
     return name.lower().endswith(INFO_SUFFIX)
 
 
-def is_sidecar(name: str) -> bool:
-    suffix = suffix_of(name)
+def is_sidecar(name: str, suffix: str) -> bool:
     return suffix in READABLE or suffix in UNREADABLE or (suffix == "json" and is_info(name))
 
 
@@ -118,7 +117,7 @@ def subtitles_under(folder: Entry) -> Iterator[tuple[Entry, str]]:
     for entry in visible(folder):
         is_folder = os.path.isdir(entry)
         for each in visible(entry) if is_folder else [entry]:
-            if is_sidecar(each.name) and not is_info(each.name):
+            if is_sidecar(each.name, suffix_of(each.name)) and not is_info(each.name):
                 yield each, entry.name if is_folder else ""
 
 
