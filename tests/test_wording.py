@@ -102,3 +102,29 @@ def test_every_word_is_in_one_line_in_order(steps):
 )
 def test_a_text_shows_whether_it_is_in_the_language_heard(text, language, expected):
     assert is_written_in(text, language) == expected
+
+
+def line_of(text, language):
+    return lines_of([Heard(at, at + 1, f" {word}", language) for at, word in enumerate(text.split())])[0]
+
+
+@pytest.mark.parametrize(
+    ("language", "heard", "written"),
+    [
+        ("en", "It took ten to forty-two days, or sixty one.", "It took ten to 42 days, or 61."),
+        ("fr", "Il a quatre vingt dix sept ans et vingt et un chats.", "Il a 97 ans et 21 chats."),
+        ("de", "Die Elf schoss einundzwanzig Tore.", "Die Elf schoss 21 Tore."),
+        ("en", "Back in nineteen ninety five.", None),
+        ("en", "Two hundred and fifty, or twenty five million.", None),
+        ("en", "On the twenty first of May.", None),
+        ("en", "It is twenty point five.", None),
+        ("en", "Twelve saw Ocean's Eleven.", None),
+        ("it", "Soffiano i venti forti.", None),
+    ],
+)
+def test_numbers_of_two_figures_are_written_in_digits(language, heard, written):
+    assert line_of(heard, language).text == (written or heard)
+
+
+def test_a_number_in_digits_takes_the_time_of_all_its_words():
+    assert [(word.start, word.end) for word in line_of("Only sixty one left", "en").words] == [(0, 1), (1, 3), (3, 4)]

@@ -11,6 +11,7 @@ import regex
 from storyreel.core.records import Line, Word
 from storyreel.core.words import ABBREVIATION
 from storyreel.models.speech.clips import Heard
+from storyreel.models.speech.numbers import with_numbers_in_digits
 
 UNSPACED = regex.compile(r"(?!\p{M})[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]")
 ENDS_UNSPACED = regex.compile(rf"{UNSPACED.pattern}$|[，。、！？：；]$")
@@ -104,7 +105,7 @@ def in_order(heard: Iterable[Heard]) -> list[Heard]:
 
 def lines_of(heard: Iterable[Heard]) -> tuple[Line, ...]:
     lines = []
-    for sentence in sentences_of(in_order(across_cuts(heard))):
+    for sentence in map(with_numbers_in_digits, sentences_of(in_order(across_cuts(heard)))):
         words = tuple(Word(round(word.start, 2), round(word.end, 2), text_of([word])) for word in sentence)
         lines.append(Line(words[0].start, words[-1].end, text_of(sentence), sentence[0].language, words))
     return tuple(lines)
