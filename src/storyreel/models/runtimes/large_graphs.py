@@ -1,21 +1,17 @@
 """Prepares and runs an encoder of hundreds of megabytes, holding its weights in memory only once."""
 
-import mmap
-import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from storyreel.core.children import Child
 from storyreel.core.records import Floats
 from storyreel.models.files import ModelFiles
 from storyreel.models.prepared import give_back_memory, short_hash
 from storyreel.models.runtimes.eight_bit import GRAPH, is_accurate
-from storyreel.models.runtimes.on_cpu import Network, core, ov, processor_name, save_graph
+from storyreel.models.runtimes.on_cpu import Network, processor_name, save_graph
 from storyreel.models.weights import open_weights
 
 TRIAL_LAYERS = 2
@@ -45,7 +41,7 @@ def save(plan: Plan, folder: Path) -> None:
     save_graph(plan.graph(int8=plan.is_accurate_in_integers(), layers=plan.config[plan.depth]), folder / GRAPH)
 
 
-class LargeNetwork:
+class LargeNetwork(Network):
     def __init__(self, plan: Plan, part: str, *, streams: int) -> None:
         def prepare(folder: Path) -> None:
             # The allocator would never give the graph's memory back.
@@ -53,22 +49,11 @@ class LargeNetwork:
                 child.call(f"{__name__}:save", plan, folder)
 
         file = plan.files.prepared(f"{part}-{short_hash(processor_name())}", prepare) / GRAPH
-        with file.with_suffix(".bin").open("rb") as stream:
-            self._weights = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_COPY)
-        weights = ov.Tensor(np.frombuffer(self._weights, np.uint8), shared_memory=True)
-        self._network = Network(core().read_model(file.read_bytes(), weights), streams=streams)
-        # In its first run OpenVINO rearranges the weights into a copy of its own. The mapped ones are let go meanwhile.
+        super().__init__(file, streams=streams)
+        # The file's pages are let go during the first run too, or the peak would hold the weights twice.
         with ThreadPoolExecutor(1) as pool:
-            first_run = pool.submit(self._network, plan.probe)
+            first_run = pool.submit(self, plan.probe)
             while not wait([first_run], RELEASE_SECONDS).done:
-                self._release()
+                self.let_go_of_file()
             first_run.result()
-        self._release()
         give_back_memory()
-
-    def __call__(self, batch: Floats) -> Floats:
-        return self._network(batch)
-
-    def _release(self) -> None:
-        if sys.platform != "win32":
-            self._weights.madvise(mmap.MADV_DONTNEED)

@@ -1,5 +1,6 @@
 """OpenVINO on the CPU: the only module that imports it."""
 
+import mmap
 import queue
 import sys
 from functools import cache
@@ -57,6 +58,10 @@ class Network:
             config["CACHE_DIR"] = str(compiled)
         if exact or not has_bfloat16():
             config["INFERENCE_PRECISION_HINT"] = "f32"
+        self._weights: mmap.mmap | None = None
+        self._has_run = False
+        if isinstance(graph, Path) and not compiled:
+            graph = self._mapped(graph)
         self._compiled = core().compile_model(graph, "CPU", config)
         self._idle: queue.SimpleQueue[Any] = queue.SimpleQueue()
         for _ in range(max(streams, 1)):
@@ -67,6 +72,20 @@ class Network:
         try:
             request.start_async(batch)
             request.wait()
+            if not self._has_run:
+                self._has_run = True
+                self.let_go_of_file()
             return request.get_output_tensor().data.copy()
         finally:
             self._idle.put(request)
+
+    def let_go_of_file(self) -> None:
+        """In its first run OpenVINO rearranges the weights into a copy of its own. Any that it needs are read again."""
+        if self._weights is not None and sys.platform != "win32":
+            self._weights.madvise(mmap.MADV_DONTNEED)
+
+    def _mapped(self, file: Path) -> Any:
+        with file.with_suffix(".bin").open("rb") as stream:
+            self._weights = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_COPY)
+        weights = ov.Tensor(np.frombuffer(self._weights, np.uint8), shared_memory=True)
+        return core().read_model(file.read_bytes(), weights)
