@@ -110,6 +110,60 @@ def test_each_slide_of_a_lecture_gets_a_keyframe(analyse):
     assert [int(each.time // 6) for each in analyse(frames, rate=5).keyframes] == [0, 1, 2, 3]
 
 
+def slide(*lines, speaker=None, caption=""):
+    picture = Image.new("RGB", (640, 360), "white")
+    draw = ImageDraw.Draw(picture)
+    draw.rectangle((0, 0, 640, 40), "navy")
+    for number, line in enumerate(lines):
+        draw.text((30, 60 + 45 * number), line, "black", font_size=26)
+    if caption:
+        draw.rectangle((0, 290, 480, 340), "darkred")
+        draw.text((20, 300), caption, "white", font_size=26)
+    if speaker is not None:
+        picture.paste(Image.fromarray(speaker), (500, 260))
+    return np.array(picture)
+
+
+RIVERS = ("Rivers of the northern plain", "They flood in early spring", "Silt", "Where the boats cannot pass")
+TRADE = ("Trade", "Salt came up from the coast by mule", "Wool went down the same road", "Tolls")
+
+
+def test_a_change_of_slide_is_a_cut_to_the_frame_beside_a_speaker_who_moves(analyse):
+    speaker = scene("astronaut", 8, size=(140, 100), pan=0.6)
+    frames = [slide(*(RIVERS if n < 93 else TRADE), speaker=each) for n, each in enumerate(speaker)]
+    assert starts(analyse(frames)) == pytest.approx([0, 93 / RATE])
+
+
+def test_slides_that_are_a_frame_each_are_shots(analyse):
+    frames = [slide(*RIVERS), slide(*TRADE), slide(*RIVERS), slide(*RIVERS)]
+    assert starts(analyse(frames, times=[0, 7, 12, 20])) == pytest.approx([0, 7, 12])
+
+
+def test_a_point_that_is_added_or_a_caption_that_comes_and_goes_is_no_cut(analyse):
+    slides = slide(*RIVERS[:1]), slide(*RIVERS[:2]), slide(*RIVERS[:2], caption="Ada Quill"), slide(*RIVERS)
+    assert len(analyse([each for each in slides for _ in range(15)], rate=5).shots) == 1
+
+
+@pytest.mark.parametrize("frames", [12, 25])
+def test_a_wipe_is_one_boundary(analyse, frames):
+    before, after = scene("astronaut", 4), scene("rocket", 4)
+    edges = np.linspace(0, before[0].shape[1], frames).astype(int)
+    wipe = [np.hstack([after[n][:, :edge], before[n - frames][:, edge:]]) for n, edge in enumerate(edges)]
+    _, start = starts(analyse(before[:-frames] + wipe + after[frames:]))
+    assert 4 - frames / RATE <= start <= 4
+
+
+def test_a_dissolve_between_pans_is_one_boundary(analyse):
+    _, start = starts(analyse(dissolve(scene("astronaut", 4, pan=0.3), scene("rocket", 4, pan=0.3), 16)))
+    assert 3.3 <= start <= 4
+
+
+def test_a_cut_between_two_shaking_cameras_is_found(analyse):
+    shifts = np.random.default_rng(0).integers(-10, 10, (100, 2))
+    frames = scene("astronaut", 2, pan=0) + scene("coffee", 2, pan=0)
+    assert starts(analyse([np.roll(*each, (0, 1)) for each in zip(frames, shifts, strict=True)])) == [0, 2]
+
+
 def test_a_variable_frame_rate_is_timed_by_timestamps(analyse):
     frames = flat((255, 0, 0), 2, rate=5) + flat((0, 0, 255), 2, rate=50)
     decoded = analyse(frames, times=[n / 5 for n in range(10)] + [2 + n / 50 for n in range(100)])

@@ -9,9 +9,12 @@ from numpy.typing import NDArray
 from PIL import Image
 
 GLANCE_WIDTH, GLANCE_HEIGHT = 48, 32
+ROWS_ABOVE_CAPTIONS = 22
 BLANK_CONTRAST = 3.0
 COLOUR_SHIFT = 24.0
+SAME_LAYOUT, RELATED_LAYOUT, UNRELATED_LAYOUT = 0.9, 0.5, 0.25
 OVERSAMPLING = 4
+CELL = 8
 
 
 class Box(NamedTuple):
@@ -60,6 +63,26 @@ class Glance:
     @cached_property
     def colour(self) -> NDArray[np.float64]:
         return self.pixels.reshape(-1, 3).mean(axis=0)
+
+    @cached_property
+    def palette(self) -> NDArray[np.float64]:
+        """The share of each of 64 colours. Motion hardly changes it."""
+        colours = (self.pixels.reshape(-1, 3) >> 6) @ np.array([16, 4, 1], np.int16)
+        return np.bincount(colours, minlength=64) / len(colours)
+
+    def recolouring(self, other: "Glance") -> float:
+        """The share of the picture whose colour the other lacks."""
+        this, other = aligned(self, other)
+        return float(np.abs(this.palette - other.palette).sum()) / 2
+
+    @cached_property
+    def detail(self) -> float:
+        return float(np.abs(np.diff(self.pixels, axis=1)).mean())
+
+    @cached_property
+    def coarse(self) -> NDArray[np.float64]:
+        """In cells so large that what moves stays within one."""
+        return self.pixels.reshape(GLANCE_HEIGHT // CELL, CELL, GLANCE_WIDTH // CELL, CELL, 3).mean(axis=(1, 3))
 
     @cached_property
     def blank(self) -> bool:
