@@ -24,10 +24,10 @@ from storyreel.models.loading import Models
 from storyreel.search.extents import clip_around
 from storyreel.search.query import build_query
 from storyreel.search.ranking import Search
-from storyreel.store.moments import moment_of
 from storyreel.store.reader import Reader
 from storyreel.store.videos import number_of
 from storyreel.tracks.evidence import Query
+from storyreel.workflows.moments import moment_of
 from storyreel.workflows.workspace import Workspace
 
 if TYPE_CHECKING:
