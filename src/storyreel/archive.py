@@ -78,6 +78,7 @@ class Archive:
         paths: PathLike | Iterable[PathLike] = (),
         *,
         speech: bool = True,
+        screen: bool = True,
         catalog: PathLike | None = None,
         retry: bool = False,
         restore: bool = False,
@@ -86,14 +87,15 @@ class Archive:
     ) -> IndexReport:
         """Brings the archive up to date with these files and folders. A bad file is reported, and the rest go on.
 
-        `speech=False` skips recognition, which a later run makes up for. `retry` reads failed and partial files
-        again even if they have not changed; with no paths it reads only those. `progress` is called from any thread.
+        `speech=False` skips recognition and `screen=False` the text in the picture, which a later run makes up for.
+        `retry` reads failed and partial files again even if they have not changed; with no paths it reads only those.
+        `progress` is called from any thread.
         A removed video comes back if its file is named, or with `restore`.
         With `ray`, the address of a Ray cluster, the analysis is done there.
         """
         from storyreel.workflows.index import index
 
-        tracks = tracks_named(name for name in TRACKS if speech or name != "speech")
+        tracks = tracks_named(name for name in TRACKS if {"speech": speech, "screen": screen}.get(name, True))
         orders, roots = Orders(tracks, retry=retry, restore=restore, ray=ray), list(map(canonical, _as_list(paths)))
         return index(self._workspace, roots, Path(catalog) if catalog else None, orders, progress)
 

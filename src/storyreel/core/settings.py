@@ -16,6 +16,7 @@ SETTINGS_FILE = "settings.toml"
 DEFAULT_ARCHIVE = "archive.storyreel"
 # The best recogniser for each language. Archives record it as what made a transcript, so it changes with the choice.
 BEST_SPEECH = "parakeet-v3+whisper-small"
+BUNDLED_SCREEN = "PP-OCRv6-small"
 
 
 def usable_cores() -> int:
@@ -30,6 +31,7 @@ class Settings(BaseSettings):
     picture_model: str = "google/siglip2-base-patch16-224"
     sentence_model: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
     speech_model: str = BEST_SPEECH
+    screen_model: str = BUNDLED_SCREEN
     language: str = ""
     exact_pictures: bool = False
     concepts: Path | None = None

@@ -12,7 +12,7 @@ from typing import Any, Protocol
 
 from storyreel.core.errors import InputError, UnreadableError
 from storyreel.core.paths import stamp_of
-from storyreel.core.records import Analysis, Footage, Media
+from storyreel.core.records import Analysis, Footage, Frame, Media
 from storyreel.core.settings import Settings
 from storyreel.indexer.batching import Batcher, Cores
 from storyreel.indexer.decoders import Decoders
@@ -85,6 +85,7 @@ class Analyser:
         request = DecodeRequest(
             path,
             picture_side=self._models.pictures.side if "keyframes" in sources else 0,
+            frames="frames" in sources,
             listen="sound" in sources,
             subtitles=any(track.makes_footage for track in tracks),
             threads=min(self._workers, MOST_DECODER_THREADS),
@@ -153,6 +154,8 @@ class Analyser:
             elif isinstance(event, Picture):
                 thumbnails.append(event.thumbnail)
                 show("keyframes", event.pixels)
+            elif isinstance(event, Frame):
+                show("frames", event)
             else:
                 show("sound", event.samples)
 

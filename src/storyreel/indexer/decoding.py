@@ -75,7 +75,8 @@ class Decoding:
         self._track_count, self._video = next(numbers), header.picture_stream(self._main.container)
         if not self._video and not self._track_count:
             raise InputError("it holds no picture and no sound")
-        self._pictures = PictureReader(self._video, request, emit) if self._video and request.picture_side else None
+        is_watched = request.picture_side or request.frames
+        self._pictures = PictureReader(self._video, request, emit) if self._video and is_watched else None
         self._subtitles = EmbeddedSubtitles(self._main.container, is_wanted=request.subtitles)
         self._sound = SoundReader(self._track_count, lambda window: emit(Sound(window)))
 

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from storyreel.core.records import Floats, Keyframe, Media, Pixels, Shot
+from storyreel.core.records import Floats, Frame, Keyframe, Media, Pixels, Shot
 
 
 @dataclass(frozen=True)
 class DecodeRequest:
-    """A `picture_side` of 0 leaves the picture alone. `listen` gives way to embedded `subtitles`.
+    """A `picture_side` of 0 asks for no keyframes. `listen` gives way to embedded `subtitles`.
 
     `sound_files` hold the sound of a file that has only the picture.
     """
@@ -18,6 +18,7 @@ class DecodeRequest:
     subtitles: bool = True
     threads: int = 1
     nvdec: bool = False
+    frames: bool = False
     sound_files: tuple[str, ...] = ()
 
 
@@ -49,4 +50,4 @@ class Decoded:
     has_listened: bool
 
 
-Event = Picture | Sound | Reached
+Event = Picture | Frame | Sound | Reached

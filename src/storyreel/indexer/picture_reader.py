@@ -1,5 +1,6 @@
 """Takes a picture stream's frames through shot detection and the choice of keyframes."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -7,7 +8,7 @@ import av
 
 from storyreel.core import limits
 from storyreel.core.errors import InputError
-from storyreel.core.records import Layout
+from storyreel.core.records import FRAME_SECONDS, Frame, Layout
 from storyreel.indexer.events import DecodeRequest, Event, Picture
 from storyreel.indexer.glances import Glance
 from storyreel.indexer.keyframes import CANDIDATE_SECONDS, KeyframePicker
@@ -37,6 +38,7 @@ class PictureReader:
         self._on_screen: tuple[av.VideoFrame, Glance] | None = None
         self._first: av.VideoFrame | None = None
         self._candidate_due = 0.0
+        self._frame_due = FRAME_SECONDS / 2 if request.frames else math.inf
         self.index = stream.index
         check_size(stream.codec_context.width, stream.codec_context.height)
         self.decoder = decoder = header.picture_decoder(stream)
@@ -50,6 +52,7 @@ class PictureReader:
         check_duration(time)
         if self._on_screen:
             time = max(time, self._on_screen[1].time + 1e-3)
+            self._show(self._on_screen[0], until=time)
             # What is on screen when a candidate falls due is one, however long ago it came.
             if time > self._candidate_due:
                 self._offer(*self._on_screen)
@@ -67,14 +70,24 @@ class PictureReader:
         if self._first and self._on_screen:
             self.layout = picture_layout(self._first, self.end)
             self._offer(*self._on_screen)
+            self._show(self._on_screen[0], until=self.end)
             self._detector.finish(end)
             self.picker.finish(end)
 
     def _offer(self, frame: av.VideoFrame, glance: Glance) -> None:
         self.picker.offer(glance, self._frames.still(frame))
 
+    def _show(self, frame: av.VideoFrame, until: float) -> None:
+        """Of the times at which one frame stays on screen, the first and the last tell all."""
+        if self._frame_due < until:
+            steps, grey = math.ceil((until - self._frame_due) / FRAME_SECONDS), self._frames.grey(frame)
+            for step in sorted({0, steps - 1}):
+                self._emit(Frame(self._frame_due + step * FRAME_SECONDS, grey))
+            self._frame_due += steps * FRAME_SECONDS
+
     def _send(self, still: Still) -> None:
-        self._emit(Picture(square(still.image, self._side), still.thumbnail()))
+        if self._side:
+            self._emit(Picture(square(still.image, self._side), still.thumbnail()))
 
 
 def check_size(width: int, height: int) -> None:

@@ -22,6 +22,7 @@ from storyreel.media.pictures import graph_for, shape_of
 
 WORKING_SIDE = 640
 THUMBNAIL_SIDE = 400
+READABLE_SIDE = 1280
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,7 @@ class FrameReader:
     def __init__(self, pixel_aspect: float) -> None:
         self._pixel_aspect = pixel_aspect
         self._thinner, self._glancer, self._reducer = VideoReformatter(), VideoReformatter(), VideoReformatter()
+        self._greyer = VideoReformatter()
         self._bars, self._backdrop = Bars(), Backdrop()
         self._glance_cropper, self._still_cropper = Cropper(), Cropper()
         self._is_transparent = False
@@ -95,6 +97,17 @@ class FrameReader:
         if frame.interlaced_frame:
             pixels = pixels[::2]  # One field is one instant, so nothing is combed.
         return Still(pixels, frame.color_trc, frame.width * self._pixel_aspect / frame.height, *orientation(whole))
+
+    def grey(self, frame: av.VideoFrame) -> Pixels:
+        """Of the frame that was last glanced at. The bars stay, since subtitles are often on them."""
+        width = frame.width * self._pixel_aspect
+        scale = min(1, READABLE_SIDE / max(width, frame.height))
+        size = max(round(width * scale), 1), max(round(frame.height * scale), 1)
+        mirrored, quarter_turns = orientation(frame)
+        if self._is_transparent:
+            frame = self._backdrop.under(frame.reformat(*size, "rgba", threads=1))
+        pixels = self._greyer.reformat(frame, *size, "gray", src_color_range=frame.color_range, threads=1).to_ndarray()
+        return np.ascontiguousarray(np.rot90(pixels[::-1] if mirrored else pixels, quarter_turns), np.uint8)
 
     def display_size(self, frame: av.VideoFrame) -> tuple[int, int]:
         width, height = round(frame.width * self._pixel_aspect), frame.height

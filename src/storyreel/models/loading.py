@@ -15,6 +15,7 @@ from storyreel.models.files import ModelFiles
 from storyreel.models.roles import PICTURES, SENTENCES, Role
 
 if TYPE_CHECKING:
+    from storyreel.models.reading.paddle import PaddleOcr
     from storyreel.models.speech.recognisers import Recogniser
 
 GPU_STREAMS = 2
@@ -106,6 +107,18 @@ class Models:
             accept_cpu_once(settings, "recognises speech", why_not_speech_on_gpu())
         key = ("speech", self.speech_name, settings.language.lower(), streams, on_gpu)
         return once(key, lambda: load_recogniser(settings, streams=streams, on_gpu=on_gpu))
+
+    @property
+    def screen_name(self) -> str:
+        return ModelFiles(self._settings.screen_model, self._cache_dir).recorded_name
+
+    @property
+    def screen(self) -> "PaddleOcr":
+        """On the CPU, wherever the others run."""
+        from storyreel.models.reading.paddle import PaddleOcr
+
+        name, streams = self._settings.screen_model, self._settings.workers
+        return once(("screen", name, streams), lambda: PaddleOcr(name, streams=streams))
 
     def unload_speech(self) -> None:
         unload("speech", "parakeet", "whisper")

@@ -7,10 +7,13 @@ from storyreel.core.records import Shelf
 from storyreel.models.roles import SENTENCES, Role
 from storyreel.tracks.metadata import MetadataTrack
 from storyreel.tracks.pictures import PicturesTrack
+from storyreel.tracks.screen import ScreenTrack
 from storyreel.tracks.speech import SpeechTrack
 from storyreel.tracks.track import PASSAGES, TextKind, Track
 
-TRACKS: dict[str, Track] = {track.name: track for track in (PicturesTrack(), SpeechTrack(), MetadataTrack())}
+TRACKS: dict[str, Track] = {
+    track.name: track for track in (PicturesTrack(), SpeechTrack(), ScreenTrack(), MetadataTrack())
+}
 
 
 def tracks_named(names: Iterable[str] | None) -> list[Track]:

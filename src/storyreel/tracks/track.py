@@ -73,7 +73,7 @@ def segment_of(words: Line | Passage, segments: list[Segment]) -> int:
 
 
 class Observer:
-    """Follows one file. This one sends every keyframe, or every window of sound, to the track's model."""
+    """Follows one file. This one sends every keyframe, frame or window of sound to the track's model."""
 
     def __init__(self, submit: Submit) -> None:
         self._submit, self._pending = submit, list[Future[Any]]()
@@ -88,7 +88,8 @@ class Observer:
 class Track:
     """One kind of timed evidence. A track has words (`kinds`), vectors in a space of its own (`role`), or both.
 
-    made_from: "keyframes" are RGB squares, and "sound" is windows (tracks, samples) at 16 kHz. "records" need no video.
+    made_from: "keyframes" are RGB squares, "frames" are two a second (see `Frame`), and "sound" is windows
+        (tracks, samples) at 16 kHz. "records" need no video.
     cost: about how many seconds of one core a second of video takes.
     makes_footage: making it again also replaces the shots, keyframes and thumbnails.
     gives_way_to_subtitles: it is not made for a video that has any.
@@ -96,7 +97,7 @@ class Track:
     """
 
     name: str
-    made_from: Literal["keyframes", "sound", "records"]
+    made_from: Literal["keyframes", "frames", "sound", "records"]
     role: Role | None = None
     kinds: tuple[TextKind, ...] = ()
     cost = 0.1
@@ -122,8 +123,8 @@ class Track:
 
     def is_needed(self, material: Material) -> bool:
         """Whether its model has work to do on this video."""
-        media = material.media
-        return {"keyframes": media.width > 0, "sound": media.sound_channels > 0, "records": False}[self.made_from]
+        has_picture, has_sound = material.media.width > 0, material.media.sound_channels > 0
+        return {"keyframes": has_picture, "frames": has_picture, "sound": has_sound, "records": False}[self.made_from]
 
     def batching(self, models: Models, workers: int) -> Batching:
         """A CPU does most with a small batch on each core. A GPU wants large ones, one running while the next fills."""

@@ -17,7 +17,7 @@ from storyreel.tracks import TRACKS, all_shelves, roles_of
 if TYPE_CHECKING:
     from storyreel.store.backends.elasticsearch.mirror import Mirror
 
-MODEL_SETTINGS = ("picture_model", "sentence_model", "speech_model")
+MODEL_SETTINGS = ("picture_model", "sentence_model", "speech_model", "screen_model")
 
 
 class Workspace:

@@ -1,6 +1,6 @@
 """The values that users get back, and that the parts exchange."""
 
-from storyreel.core.records.analysis import Analysis, Description, Footage, Material, Observed
+from storyreel.core.records.analysis import FRAME_SECONDS, Analysis, Description, Footage, Frame, Material, Observed
 from storyreel.core.records.contents import (
     FileRecord,
     Keyframe,
@@ -61,6 +61,7 @@ from storyreel.core.records.results import (
 from storyreel.core.records.spaces import Calibration, Recipe, Scale, Shelf, Space
 
 __all__ = [
+    "FRAME_SECONDS",
     "Action",
     "Analysis",
     "Anchor",
@@ -76,6 +77,7 @@ __all__ = [
     "Floats",
     "Footage",
     "Form",
+    "Frame",
     "Guide",
     "IndexReport",
     "Integers",

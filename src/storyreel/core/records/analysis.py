@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from storyreel.core.records.contents import FileRecord, Keyframe, Line, Media, Metadata, Passage, Segment, Shot
-from storyreel.core.records.kinds import Floats
+from storyreel.core.records.kinds import Floats, Pixels
+
+FRAME_SECONDS = 0.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,6 +16,14 @@ class Footage:
     shots: list[Shot]
     keyframes: list[Keyframe]
     thumbnails: list[bytes] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    """What is on screen at a time: grey bytes (rows, columns), upright, in display shape and large enough to read."""
+
+    time: float
+    grey: Pixels
 
 
 @dataclass(frozen=True, slots=True)

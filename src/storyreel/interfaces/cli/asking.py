@@ -21,7 +21,7 @@ from storyreel.core.options import (
 from storyreel.core.records import match_notices
 from storyreel.interfaces.cli import printing
 from storyreel.interfaces.cli.flags import parse_places
-from storyreel.interfaces.cli.keeping import Speech, run_index
+from storyreel.interfaces.cli.keeping import Screen, Speech, run_index
 from storyreel.interfaces.cli.output import Json, Output, deliver, deliver_and_export
 
 Text = Annotated[
@@ -83,6 +83,7 @@ def query(
     # It hides the summary's `videos`, whose flag would differ from this one by a letter.
     videos: Annotated[list[Path] | None, Option(help="Index this file or folder first. Repeat for more.")] = None,
     speech: Speech = True,
+    screen: Screen = True,
     image: Still = None,
 ) -> None:
     """Get matching moments, a summary and links, all at once."""
@@ -93,7 +94,7 @@ def query(
     check_text(text, has_still=image is not None)
     if output.out:
         check_destination(output.out, "moments")
-    report = run_index(archive, videos, speech=speech) if videos else None
+    report = run_index(archive, videos, speech=speech, screen=screen) if videos else None
     if report:
         printing.report(report, to_notices=True)
         options["language"] = None  # It told the recogniser what it would hear, and was not meant as a filter.
@@ -120,7 +121,7 @@ def show(
     json: Json = False,
     out: Annotated[Path | None, Option(help="Also write the transcript, as .srt or .vtt.")] = None,
 ) -> None:
-    """Print a video's metadata, shots and transcript."""
+    """Print a video's metadata, shots, transcript and text on screen."""
     deliver_and_export(archive, archive.video(video), printing.video, Output(json=json, out=out))
 
 

@@ -14,6 +14,7 @@ from storyreel.interfaces.cli import printing
 from storyreel.interfaces.cli.output import Json, deliver
 from storyreel.interfaces.cli.progress import progress_bar
 
+Screen = Annotated[bool, Option(help="Read the text in the picture.")]
 Speech = Annotated[bool, Option(help="Recognise speech where there are no subtitles.")]
 Ray = Annotated[str | None, Option(metavar="ADDRESS", help="Analyse on this Ray cluster: HOST:PORT or auto.")]
 
@@ -35,6 +36,7 @@ def index(
     archive: Archive,
     paths: Annotated[list[Path] | None, Argument(help="Videos, or folders of them.", show_default=False)] = None,
     speech: Speech = True,
+    screen: Screen = True,
     catalog: Annotated[
         Path | None, Option(help="Metadata for the videos, as CSV, JSON Lines or a spreadsheet.")
     ] = None,
@@ -46,7 +48,9 @@ def index(
     json: Json = False,
 ) -> None:
     """Add videos to the archive, or bring it up to date."""
-    report = run_index(archive, paths or [], speech=speech, catalog=catalog, retry=retry, restore=restore, ray=ray)
+    report = run_index(
+        archive, paths or [], speech=speech, screen=screen, catalog=catalog, retry=retry, restore=restore, ray=ray
+    )
     deliver(report, printing.report, json)
     raise Exit(0 if report.ok else 1)
 

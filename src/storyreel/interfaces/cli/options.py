@@ -26,12 +26,14 @@ def open_archive(
     picture_model: Annotated[str | None, setting("A SigLIP 2 model, by name or folder.")] = None,
     sentence_model: Annotated[str | None, setting("A sentence-transformers model, by name or folder.")] = None,
     speech_model: Annotated[str | None, setting("One Whisper or Parakeet for every language.")] = None,
+    screen_model: Annotated[str | None, setting("A folder with a PaddleOCR detector and recogniser.")] = None,
     language: Annotated[list[str] | None, setting("The spoken language, such as de. Detected if not given.")] = None,
     workers: Annotated[int | None, setting("How many cores to use.")] = None,
     device: Annotated[str | None, setting("auto, cpu or cuda.")] = None,
     elasticsearch: Annotated[str | None, setting("The URL of an Elasticsearch or OpenSearch cluster.")] = None,
 ) -> Archive:
     models = {"picture_model": picture_model, "sentence_model": sentence_model, "speech_model": speech_model}
+    models["screen_model"] = screen_model
     spoken = language[-1] if language else None
     return Archive(archive, **models, language=spoken, workers=workers, device=device, elasticsearch=elasticsearch)
 

@@ -1,0 +1,1 @@
+"""Finds lines of text in a picture, and reads them."""
