@@ -25,7 +25,7 @@ LONG, DOUBLE, DATE = {"type": "long"}, {"type": "double"}, {"type": "date", "for
 STEMS = {"type": "text", "analyzer": "whitespace"}
 KEYS = {"key": LONG, "video": LONG}
 OF_A_PART = {**KEYS, "video_id": KEYWORD, "id": KEYWORD, "start": DOUBLE, "end": DOUBLE}
-CONTENT = {"transcript": TEXT, "key_words": KEYWORD, "concepts": KEYWORD}
+CONTENT = {"transcript": TEXT, "screen_text": TEXT, "key_words": KEYWORD, "concepts": KEYWORD}
 FIELDS: dict[Index, dict[str, Any]] = {
     "videos": {
         **KEYS,
@@ -54,6 +54,13 @@ def facet_term(name: str, value: str) -> str:
     return term(f"{name.replace('=', '==')}={value}")
 
 
+def written(reader: Reader, video: int, start: float, end: float) -> dict[str, str]:
+    """Nothing where there is no text, so that a document from before the field existed is still right."""
+    lines = (line for line in reader.tracks.lines(video, "screen", start, end) if line.start < end and start < line.end)
+    text = "\n".join(dict.fromkeys(line.text for line in lines))
+    return {"screen_text": text} if text else {}
+
+
 def documents_of(reader: Reader, video: int, label: Labeller) -> dict[Index, Documents]:
     """There are none for a video that has gone."""
     if not (paths := [PurePath(path) for path in sorted(reader.files.paths_of(video), key=os.fsencode)]):
@@ -72,6 +79,7 @@ def documents_of(reader: Reader, video: int, label: Labeller) -> dict[Index, Doc
                 for line in reader.parts_during(Line, video, each.start, each.end).values()
                 if each.start <= (line.start + line.end) / 2 < each.end
             ),
+            **written(reader, video, each.start, each.end),
             "key_words": each.words,
             "concepts": each.concepts,
         }
@@ -87,6 +95,7 @@ def documents_of(reader: Reader, video: int, label: Labeller) -> dict[Index, Doc
         "folders": sorted({term(str(folder)) for path in paths for folder in path.parents}),
         "facets": [facet_term(*facet) for facet in facets],
         "transcript": " ".join(line.text for line in transcript),
+        **written(reader, video, 0, duration),
         **{name: sorted({key for each in segments for key in each[name]}) for name in ("key_words", "concepts")},
     }
     passages = [

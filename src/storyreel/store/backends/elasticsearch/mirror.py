@@ -26,7 +26,7 @@ from storyreel.store.reader import Change, Reader, reading
 
 log = logging.getLogger(__name__)
 
-# Rises whenever the mappings or the documents change; the indices are then made again.
+# Rises whenever a field's mapping or meaning changes; the indices are then made again.
 LAYOUT = 1
 VIDEOS_AT_ONCE = 500
 FOLLOW_SECONDS = 5.0
@@ -260,6 +260,8 @@ class Mirror:
 
     def _send_changes(self, reader: Reader, changes: list[Change]) -> None:
         self._refresh()  # An attempt that was cut short may have left documents that a search cannot see yet.
+        for index, name in self.names.items():  # An index from an earlier release may lack a field.
+            self.connection.request("PUT", f"/{name}/_mapping", {"properties": FIELDS[index]})
         for start in range(0, len(changes), VIDEOS_AT_ONCE):
             batch = changes[start : start + VIDEOS_AT_ONCE]
             self.connection.bulk(self._actions(reader, batch))
