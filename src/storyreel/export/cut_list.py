@@ -8,7 +8,9 @@ from typing import Any
 from storyreel.core.words import printable
 from storyreel.export.edits import Sequence
 
-COLUMNS = ("source", "in", "out", "duration", "timecode_in", "timecode_out", "title", "words", "rights", "video_id")
+TIMES = ("in", "out", "duration", "timecode_in", "timecode_out")
+FACTS = ("title", "words", "rights", "video_id", "on_screen", "language", "date")
+COLUMNS = ("source", *TIMES, *FACTS)
 
 
 def cut_rows(sequence: Sequence) -> list[dict[str, Any]]:
@@ -17,7 +19,7 @@ def cut_rows(sequence: Sequence) -> list[dict[str, Any]]:
         moment = edit.cut.moment
         times = [round(time, 6) for time in (moment.start, moment.end, moment.end - moment.start)]
         labels = [edit.clock.label(frame) for frame in (edit.stretch.used.start, edit.stretch.used.stop)]
-        cells = str(edit.path), *times, *labels, moment.title, moment.words, edit.cut.rights, moment.video_id
+        cells = str(edit.path), *times, *labels, *(getattr(moment, name) for name in FACTS)
         rows.append(dict(zip(COLUMNS, cells, strict=True)))
     return rows
 

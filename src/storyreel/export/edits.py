@@ -56,7 +56,9 @@ class Edit:
     @property
     def note(self) -> str:
         moment = self.cut.moment
-        return one_line(" | ".join(filter(None, (moment.title, moment.words, self.cut.rights, WEAK * moment.weak))))
+        written = moment.on_screen and f"On screen: {moment.on_screen}"
+        parts = moment.title, moment.words, written, moment.rights, WEAK * moment.weak
+        return one_line(" | ".join(filter(None, parts)))
 
     def sound_tracks_in(self, path: PurePath) -> tuple[int, ...]:
         return next((file.tracks for file in self.sound_files if file.path == path), ())

@@ -5,6 +5,7 @@ from typing import Any
 
 from opentimelineio import opentime, schema
 
+from storyreel.export.cut_list import FACTS
 from storyreel.export.edits import Edit, Sequence, one_line
 from storyreel.export.lanes import Lane
 from storyreel.export.locations import file_url
@@ -46,7 +47,7 @@ def sound_track(sequence: Sequence, lane: Lane, name: str) -> schema.Track:
 
 def clip_of(edit: Edit, path: PurePath, used: range, for_resolve: dict[str, Any]) -> schema.Clip:
     moment = edit.cut.moment
-    about = {"title": moment.title, "words": moment.words, "rights": edit.cut.rights, "video_id": moment.video_id}
+    about = {name: getattr(moment, name) for name in FACTS}
     return schema.Clip(
         one_line(path.name),
         schema.ExternalReference(file_url(path), time_range(edit.whole, edit.clock)),

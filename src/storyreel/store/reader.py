@@ -173,6 +173,15 @@ class Reader(Queries):
     def metadata(self, video: int) -> Metadata:
         return Metadata.from_json(json.loads(self._value("SELECT metadata FROM documents WHERE video = ?", video)))
 
+    def rights(self, video: int) -> str:
+        return self._value("SELECT json_extract(metadata, '$.rights') FROM documents WHERE video = ?", video)
+
+    def language_at(self, video: int, time: float) -> str:
+        """That of the nearest line."""
+        return (
+            self._value("SELECT language FROM lines WHERE video = ? ORDER BY abs(start - ?) LIMIT 1", video, time) or ""
+        )
+
     def analysis(self, video: int) -> Analysis:
         """Without the thumbnails."""
         vectors = {shelf.track: self.block(video, shelf.name) for shelf in self.shelves.values() if shelf.track}

@@ -3,10 +3,12 @@
 from pathlib import Path
 
 from storyreel.core.filters import Filters
+from storyreel.core.languages import main_languages
 from storyreel.core.paths import is_within
 from storyreel.core.records import Line, Moment, Span
 from storyreel.core.words import printable
 from storyreel.store.reader import Reader
+from storyreel.tracks.screen import ScreenTrack
 
 
 def moment_of(reader: Reader, span: Span, filters: Filters) -> Moment:
@@ -15,7 +17,8 @@ def moment_of(reader: Reader, span: Span, filters: Filters) -> Moment:
     path = Path(next(allowed, paths[0]))
 
     keyframe, time = reader.keyframe_at(span.video, span.time) or (None, -1.0)
-    lines = reader.parts_during(Line, span.video, span.start, span.end).values()
+    lines = list(reader.parts_during(Line, span.video, span.start, span.end).values())
+    shown = reader.tracks.lines(span.video, ScreenTrack.name, span.start, span.end)
     return Moment(
         path=path,
         start=round(span.start, 6),
@@ -28,6 +31,10 @@ def moment_of(reader: Reader, span: Span, filters: Filters) -> Moment:
         weak=span.weak,
         title=facts.title or printable(path.name),
         video_id=facts.id,
+        on_screen=" · ".join(dict.fromkeys(line.text for line in shown if is_mostly_shared(line, span))),
+        language=next(iter(main_languages(lines)), "") or reader.language_at(span.video, span.time),
+        date=facts.date,
+        rights=reader.rights(span.video),
     )
 
 

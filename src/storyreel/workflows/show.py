@@ -10,6 +10,7 @@ from storyreel.models.devices import describe_devices
 from storyreel.store.reader import Reader
 from storyreel.store.videos import find_file, video_of
 from storyreel.tracks import TRACKS
+from storyreel.tracks.screen import ScreenTrack
 from storyreel.workflows.plans import Plan
 from storyreel.workflows.workspace import Workspace
 
@@ -22,7 +23,8 @@ def show_video(workspace: Workspace, video: PathLike) -> Video:
         material, models = material_of(reader, number), workspace.models_for(reader)
         made_by = {name: maker for name, track in TRACKS.items() if (maker := track.credit(material, models))}
         steps = Plan(reader, models, list(TRACKS.values()), {number}).steps(workspace.settings.workers)
-        return replace(found, segments=label_segments(reader, number), made_by=made_by, upgrade=steps)
+        segments, shown = label_segments(reader, number), list(material.lines_of(ScreenTrack.name))
+        return replace(found, segments=segments, made_by=made_by, upgrade=steps, screen_text=shown)
 
 
 def file_reports(workspace: Workspace) -> list[FileReport]:

@@ -1,6 +1,6 @@
 """What questions give back, and what the parts exchange on the way there."""
 
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 
 from storyreel.core.records.contents import (
@@ -65,7 +65,10 @@ class Candidates:
 
 @dataclass(frozen=True, slots=True)
 class Moment:
-    """A stretch of one video. `score` runs from 0 to 1; `weak` marks one that is only the closest to be had."""
+    """A stretch of one video. `score` runs from 0 to 1; `weak` marks one that is only the closest to be had.
+
+    `words` are spoken in it, and `on_screen` is the text in its picture. `language` is that of the speech around it.
+    """
 
     path: Path
     start: float
@@ -78,6 +81,11 @@ class Moment:
     weak: bool
     title: str
     video_id: str
+    _: KW_ONLY
+    on_screen: str = ""
+    language: str = ""
+    date: str = ""
+    rights: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -192,3 +200,4 @@ class Video:
     copies: list[Path] = field(default_factory=list)
     made_by: dict[str, str] = field(default_factory=dict)
     upgrade: list[UpgradeStep] = field(default_factory=list)
+    screen_text: list[Line] = field(default_factory=list)

@@ -15,10 +15,12 @@ from storyreel.core.records import (
     Answer,
     FileReport,
     IndexReport,
+    Line,
     Link,
     Moment,
     Overview,
     Problem,
+    Shot,
     Summary,
     Topic,
     TrainingReport,
@@ -60,6 +62,10 @@ def span(start: float, end: float) -> str:
     return f"{format_time(start)}–{format_time(end)}"
 
 
+def excerpt(text: str) -> str:
+    return text if len(text) <= CHARACTERS_SHOWN else f"{text[:CHARACTERS_SHOWN]}…"
+
+
 def moments(found: Sequence[Moment], first: int = 1, links: Sequence[Sequence[Link]] = ()) -> None:
     for number, moment in enumerate(found):
         weak = "  weak" if moment.weak else ""
@@ -69,11 +75,13 @@ def moments(found: Sequence[Moment], first: int = 1, links: Sequence[Sequence[Li
             (short(moment.path), "dim" if weak else "bold"),
             (f"  {span(moment.start, moment.end)}", "cyan"),
             title,
+            ("".join(f"  {fact}" for fact in (moment.date, moment.language, moment.rights) if fact), "dim"),
         )
         line((f"     {moment.score:.2f}{weak}  {'; '.join(moment.why)}", "dim"))
         if moment.words:
-            more = "…" if len(moment.words) > CHARACTERS_SHOWN else ""
-            line((f"     “{moment.words[:CHARACTERS_SHOWN]}{more}”", "italic"))
+            line((f"     “{excerpt(moment.words)}”", "italic"))
+        if moment.on_screen:
+            line(("     On screen: ", "dim"), excerpt(moment.on_screen))
         for link in links[number] if links else ():
             line("     → ", short(link.path), (f"  {span(link.start, link.end)}", "cyan"), (f"  {link.reason}", "dim"))
 
@@ -214,7 +222,8 @@ def video(result: Video) -> None:
     for name, value in (*facts.items(), *about.fields.items()):
         if value:
             line((f"{name:12} ", "bold"), value)
-    for heading, parts in (("Chapters", about.chapters), ("Shots", result.shots), ("Transcript", result.transcript)):
+    timed: dict[str, Sequence[Line | Shot]] = {"Chapters": about.chapters, "Shots": result.shots}
+    for heading, parts in (timed | {"Transcript": result.transcript, "Text on screen": result.screen_text}).items():
         if parts:
             line((f"\n{heading}", "bold underline"))
         for part in parts:

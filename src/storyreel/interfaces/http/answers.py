@@ -45,8 +45,12 @@ class MomentOut(BaseModel):
     score: float
     weak: bool
     words: str
+    on_screen: str
+    language: str
+    date: str
+    rights: str
     why: list[str]
-    matched: list[str] = Field(description="The query's words, as they are spelt in `title` and `words`.")
+    matched: list[str] = Field(description="The query's words, as they are spelt in `title`, `words` and `on_screen`.")
     thumbnail_url: str | None
     media_url: str
 
@@ -97,6 +101,7 @@ class VideoOut(BaseModel):
     shots: list[Shot]
     strip: list[Glimpse] = Field(description="A thumbnail for each shot, and several for a long take.")
     transcript: list[Line]
+    screen_text: list[Line]
     segments: list[LabelledSegment]
     media_url: str
     plays_in_browsers: bool
@@ -113,7 +118,7 @@ def moment_out(moment: Moment, query: str = "") -> MomentOut:
     url = video_url(moment.video_id)
     plain |= {
         "path": printable(str(moment.path)),
-        "matched": spellings_of_terms(query, f"{moment.title} {moment.words}") if query else [],
+        "matched": spellings_of_terms(query, f"{moment.title} {moment.words} {moment.on_screen}") if query else [],
         "thumbnail_url": f"{url}/thumbnails/{moment.thumbnail.stem}" if moment.thumbnail else None,
         "media_url": f"{url}/media",
     }

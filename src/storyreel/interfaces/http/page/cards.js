@@ -25,12 +25,15 @@ export function picture(url) {
 }
 
 export function card(moment, { href = watchAddress(moment), tools, why = true } = {}) {
+  const facts = [moment.date, moment.language, moment.rights].filter(Boolean).join(" · ");
   return h(moment.weak ? "li.card.weak" : "li.card", {},
     h("a", { href, draggable: "false" },
       h("div.frame", {}, picture(moment.thumbnail_url), h("span.time", {}, `${clock(moment.start)}–${clock(moment.end)}`)),
       h("div.about", {},
         h("h3", { dir: "auto", title: moment.path }, highlighted(moment.title, moment.matched)),
         moment.words && h("p.words", { dir: "auto" }, highlighted(moment.words, moment.matched, { fromMatch: true })),
+        moment.on_screen && h("p.words.written", { dir: "auto", title: "On screen" }, highlighted(moment.on_screen, moment.matched, { fromMatch: true })),
+        facts && h("p.facts", { dir: "auto" }, facts),
         why && h("p.why", {}, moment.why.map((reason) => h("span", {}, reason))))),
     tools && h("div.tools", {}, tools));
 }

@@ -46,8 +46,9 @@ function contents(details, signal) {
   const links = h("div", {}, h("ul.list", {}, placeholders(3)));
   const shots = follower("ol.shots", "Shots", details.strip, seek, (shot) =>
     h("span.frame", {}, picture(shot.thumbnail_url), h("span.time", {}, clock(shot.start))));
-  const lines = follower("ol.transcript", "Transcript", details.transcript, seek, (line) =>
-    [h("time", {}, clock(line.start)), h("span", { dir: "auto" }, line.text)]);
+  const timed = (line) => [h("time", {}, clock(line.start)), h("span", { dir: "auto" }, line.text)];
+  const lines = follower("ol.timed.transcript", "Transcript", details.transcript, seek, timed);
+  const written = follower("ol.timed.screen", "Text on screen", details.screen_text, seek, timed);
 
   function seek(to) {
     if (video?.isConnected) {
@@ -61,8 +62,7 @@ function contents(details, signal) {
 
   function reach(now) {
     time = now;
-    shots.follow(time);
-    lines.follow(time);
+    for (const list of [shots, lines, written]) list.follow(time);
     const inUse = links.matches(":hover, :focus-within") && segment !== null;
     const reached = indexAt(details.segments, time);
     if (inUse || reached === segment) return;
@@ -106,7 +106,8 @@ function contents(details, signal) {
     h("div.main", {}, stage, details.strip.length && shots.element,
       h("div.heading", {}, h("h1", { dir: "auto" }, details.title), h("div.actions", {}, h("button", { onclick: exportShot }, "Export this shot"))),
       facts(details),
-      details.transcript.length && [h("div.heading", {}, h("h2", {}, "Transcript"), h("div.actions", {}, transcript)), lines.element]),
+      details.transcript.length && [h("div.heading", {}, h("h2", {}, "Transcript"), h("div.actions", {}, transcript)), lines.element],
+      details.screen_text.length && [h("div.heading", {}, h("h2", {}, "Text on screen")), written.element]),
     h("aside", { "aria-label": "Links" }, h("h2", {}, "Links from here"), links),
   ];
 }
