@@ -32,6 +32,7 @@ class Settings(BaseSettings):
     sentence_model: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
     speech_model: str = BEST_SPEECH
     screen_model: str = BUNDLED_SCREEN
+    rerank: bool = True
     language: str = ""
     exact_pictures: bool = False
     concepts: Path | None = None

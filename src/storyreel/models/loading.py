@@ -16,9 +16,11 @@ from storyreel.models.roles import PICTURES, SENTENCES, Role
 
 if TYPE_CHECKING:
     from storyreel.models.reading.paddle import PaddleOcr
+    from storyreel.models.reranking import Reranker
     from storyreel.models.speech.recognisers import Recogniser
 
 GPU_STREAMS = 2
+RERANKER = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
 # The speech model is asked for at every batch.
 accept_cpu_once = cache(accept_cpu)
 
@@ -119,6 +121,25 @@ class Models:
 
         name, streams = self._settings.screen_model, self._settings.workers
         return once(("screen", name, streams), lambda: PaddleOcr(name, streams=streams))
+
+    @property
+    def reranks(self) -> bool:
+        return self._settings.rerank
+
+    def fetch_reranker(self) -> None:
+        """With the other models, so that the first question needs no network."""
+        if self.reranks:
+            _ = self._reranker_files.folder
+
+    @property
+    def _reranker_files(self) -> ModelFiles:
+        return ModelFiles(RERANKER, self._cache_dir, ("tokenizer.json", "sentencepiece.bpe.model"))
+
+    @property
+    def reranker(self) -> "Reranker":
+        from storyreel.models.reranking import Reranker
+
+        return once("reranker", lambda: Reranker(self._reranker_files))
 
     def unload_speech(self) -> None:
         unload("speech", "parakeet", "whisper")

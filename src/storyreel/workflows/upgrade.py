@@ -66,6 +66,7 @@ class Upgrade:
             settle_stale_videos(workspace.folder, workspace.models())
             steps = self.dry_run().steps
             wanted = {role: workspace.models().wanted_space(role) for role in roles_of(self._orders.tracks)}
+            workspace.models().fetch_reranker()
             # They have proved usable, and from here on a plain `upgrade` goes on with them.
             save_settings(workspace.path, workspace.chosen_models(role.setting for role in wanted))
             for role, space in wanted.items():

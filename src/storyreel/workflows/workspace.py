@@ -71,6 +71,7 @@ class Workspace:
 
     def create(self) -> None:
         spaces = [self._models.wanted_space(role) for role in roles_of(TRACKS.values())]
+        self._models.fetch_reranker()
         with writer_lock(self.path):
             if not is_archive(self.path):
                 create_archive(self.path, self.chosen_models(), spaces, all_shelves())

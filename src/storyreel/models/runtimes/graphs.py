@@ -21,12 +21,16 @@ def constant(value: Floats | float) -> Node:
 
 @dataclass(frozen=True)
 class Layers:
-    """Makes transformer layers from the tensors whose names start with `prefix`. Nodes are (batch, tokens, width)."""
+    """Makes transformer layers from the tensors whose names start with `prefix`. Nodes are (batch, tokens, width).
+
+    `mask` is added to the scores of attention.
+    """
 
     weights: Any
     prefix: str
     config: dict[str, Any]
     int8: bool = False
+    mask: Node | None = None
 
     def under(self, prefix: str) -> "Layers":
         return replace(self, prefix=f"{self.prefix}{prefix}.")
@@ -60,7 +64,7 @@ class Layers:
     def attention(self, query: Node, key: Node, value: Node) -> Node:
         width, heads = self.config["hidden_size"], self.config["num_attention_heads"]
         by_head = (ops.reshape(x, [0, 0, heads, width // heads], True) for x in (query, key, value))
-        mixed = ops.scaled_dot_product_attention(*(ops.transpose(x, [0, 2, 1, 3]) for x in by_head))
+        mixed = ops.scaled_dot_product_attention(*(ops.transpose(x, [0, 2, 1, 3]) for x in by_head), self.mask)
         return ops.reshape(ops.transpose(mixed, [0, 2, 1, 3]), [0, 0, width], True)
 
     def self_attention(self, x: Node, *projections: str) -> Node:
@@ -134,18 +138,30 @@ def siglip_text(weights: Any, config: dict[str, Any], *, int8: bool) -> Any:
 
 def bert(weights: Any, config: dict[str, Any]) -> Any:
     """Token embeddings (1, tokens, width) → (1, tokens, width)."""
-    model = Layers(weights, "", config)
     tokens = ops.parameter([1, -1, config["hidden_size"]], np.float32)
-    offsets = model.tensor("embeddings.position_embeddings.weight")
+    return ov.Model([bert_encoder(Layers(weights, "", config), tokens)], [tokens])
+
+
+def roberta_classifier(weights: Any, config: dict[str, Any], *, int8: bool) -> Any:
+    """Token embeddings (1, tokens, width) and a mask (1, 1, 1, tokens) → (1, width), for the last layer to score."""
+    tokens = ops.parameter([1, -1, config["hidden_size"]], np.float32)
+    mask = ops.parameter([1, 1, 1, -1], np.float32)
+    x = bert_encoder(Layers(weights, "roberta.", config, int8, mask), tokens, first_position=config["pad_token_id"] + 1)
+    pooled = Layers(weights, "", config).linear(ops.gather(x, 0, 1), "classifier.dense")
+    return ov.Model([ops.tanh(pooled)], [tokens, mask])
+
+
+def bert_encoder(model: Layers, tokens: Node, first_position: int = 0) -> Node:
+    offsets = model.tensor("embeddings.position_embeddings.weight")[first_position:]
     offsets = offsets + model.tensor("embeddings.token_type_embeddings.weight")[0]
     used = ops.slice(constant(offsets), [0], ops.gather(ops.shape_of(tokens), [1], 0), [1], [0])
     x = model.norm(ops.add(tokens, used), "embeddings.LayerNorm")
-    for number in range(config["num_hidden_layers"]):
+    for number in range(model.config["num_hidden_layers"]):
         layer = model.under(f"encoder.layer.{number}")
         mixed = layer.self_attention(x, *(f"attention.self.{part}" for part in ("query", "key", "value")))
         x = layer.norm(ops.add(x, layer.linear(mixed, "attention.output.dense")), "attention.output.LayerNorm")
         x = layer.norm(ops.add(x, layer.feed_forward(x, "intermediate.dense", "output.dense")), "output.LayerNorm")
-    return ov.Model([x], [tokens])
+    return x
 
 
 def whisper_encoder(weights: Any, config: dict[str, Any], *, int8: bool) -> Any:

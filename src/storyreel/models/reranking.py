@@ -1,0 +1,53 @@
+"""A cross-encoder, which reads a query and a passage together. It judges better than vectors, but only a few."""
+
+from typing import Any
+
+import numpy as np
+
+from storyreel.core.errors import ModelError
+from storyreel.core.records import Floats, Scale
+from storyreel.models.files import ModelFiles
+from storyreel.models.runtimes.eight_bit import quickest_graph
+from storyreel.models.runtimes.graphs import roberta_classifier
+from storyreel.models.runtimes.on_cpu import Network
+from storyreel.models.tokenizing import END, load_tokenizer
+from storyreel.models.weights import TokenTable, open_weights
+
+# The probe sentences answer their queries in other words, and score about -3. Unrelated ones score about -6.
+GAIN, MOST_LOST, MOST_GAINED = Scale(match=-3.0, step=2.5), 1.0, 3.0
+MOST_TOKENS = 64
+# OpenVINO makes its kernels anew for each length, which takes as long as a run.
+LENGTH_STEP, HIDDEN = 8, -1e4
+
+
+class Reranker:
+    def __init__(self, files: ModelFiles) -> None:
+        config = files.json("config.json")
+        if config.get("model_type") != "xlm-roberta":
+            raise ModelError(f"model {files.name} is a {config.get('model_type')}, not an XLM-RoBERTa")
+        self._tokenize = load_tokenizer(files, MOST_TOKENS)
+        self._table = TokenTable(files, "roberta.embeddings.word_embeddings.weight")
+        self._weight, self._bias = (
+            open_weights(files).get_tensor(f"classifier.out_proj.{x}") for x in ("weight", "bias")
+        )
+
+        def build(int8: bool) -> Any:
+            return roberta_classifier(open_weights(files), config, int8=int8)
+
+        graph = quickest_graph(files, "reranking-2", build, lambda: [self._embedded("a flood", "The river rose.")])
+        compiled = files.prepared(f"{graph.parent.name}-compiled", lambda folder: Network(graph, compiled=folder))
+        self._network = Network(graph, compiled=compiled)
+
+    def score(self, query: str, passage: str) -> float:
+        return float((self._network(self._embedded(query, passage))[0] @ self._weight.T + self._bias)[0])
+
+    def gain(self, query: str, passage: str) -> float:
+        """What to add to the strength that the two vectors give."""
+        return min(max(GAIN.strength(self.score(query, passage)), -MOST_LOST), MOST_GAINED)
+
+    def _embedded(self, query: str, passage: str) -> list[Floats]:
+        """The second of a pair starts with an end mark."""
+        ids = [*self._tokenize(query), END, *self._tokenize(passage)[1:]]
+        padding = -len(ids) % LENGTH_STEP
+        mask = np.pad(np.zeros(len(ids), np.float32), (0, padding), constant_values=HIDDEN)
+        return [self._table(ids + [END] * padding), mask[None, None, None]]
