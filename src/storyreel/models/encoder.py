@@ -16,6 +16,7 @@ import numpy as np
 from storyreel.core.records import Floats, Recipe, Space
 from storyreel.models import families
 from storyreel.models.files import ModelFiles
+from storyreel.models.picturing import Picturing
 from storyreel.models.prepared import give_back_memory, short_hash
 from storyreel.models.roles import PICTURES, Role
 
@@ -102,6 +103,10 @@ class Encoder(ABC):
     def query(self, text: str) -> Floats:
         """A unit vector (width,)."""
 
+    def asked(self, text: str) -> Floats:
+        """What a search compares items with, which may be less than the whole of `query`."""
+        return self.query(text)
+
     def queries(self, texts: tuple[str, ...]) -> Floats:
         """(texts, width), kept on disk: a long list takes half a minute, and the network half a gigabyte."""
 
@@ -128,6 +133,15 @@ class PictureEncoder(Encoder):
     def background(self) -> Floats:
         """Everyday queries, against which a picture's match to the real one is judged."""
         return self.queries(shipped_lines("background_queries.txt"))
+
+    @property
+    def picturing(self) -> Picturing:
+        key = "picturing", self.space.fingerprint, self.space.recipe
+        return once(key, lambda: Picturing.of(self.background, self.queries(shipped_lines("statements.txt"))))
+
+    def is_name(self, word: str) -> bool:
+        """Whether a word of a query, as it was typed, stands for someone or somewhere."""
+        return word[:1].isupper()
 
     @property
     def slates(self) -> Floats:

@@ -4,11 +4,14 @@ Models differ widely in their cosines: E5 gives unrelated texts 0.75, where Mini
 centred on those of everyday texts, and its thresholds are measured on a few dozen queries with known answers.
 """
 
+import random
 import re
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
+from string import ascii_lowercase
 
 import numpy as np
 
@@ -46,6 +49,13 @@ def probes() -> tuple[list[str], list[str]]:
     return [query for query, _ in pairs], [passage for _, passage in pairs]
 
 
+@cache
+def random_strings() -> tuple[str, ...]:
+    generator = random.Random(0)
+    letters = ("".join(generator.choices(ascii_lowercase + " ", k=generator.randint(4, 14))) for _ in range(48))
+    return tuple(map(str.strip, letters))
+
+
 class SentenceTransformers(Encoder):
     role, family, title, needs = SENTENCES, "sentence-transformers", "a sentence-transformers model", ("modules.json",)
 
@@ -78,6 +88,11 @@ class SentenceTransformers(Encoder):
 
     def query(self, text: str) -> Floats:
         return self._vectors([text], self.space.recipe.query_prompt, QUERIES)[0]
+
+    def asked(self, text: str) -> Floats:
+        """All that the model cannot read lies together, random letters and misread signs alike. That part is cut."""
+        vector, nonsense = self.query(text), unit(self.queries(random_strings()).mean(axis=0))
+        return vector - max(vector @ nonsense, 0) * nonsense
 
     @property
     def _network(self) -> Network:

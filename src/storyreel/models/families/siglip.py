@@ -1,5 +1,6 @@
 """SigLIP 2: pictures and queries as unit vectors in one space."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -29,6 +30,7 @@ BASE_CONFIG = {
 RECIPE = Recipe("upright sRGB squeezed to a square", query_prompt="a video of {}.")
 # A query's score is its margin over everyday queries. The sizes were all trained to the same scale of cosines.
 CALIBRATION = Calibration(query=Scale(0.05, 0.025), example=Scale(0.75, 0.06), same=0.94)
+NAME_ODDS = 2.5
 PROBE_PHOTOS = ("astronaut", "coffee", "rocket")
 
 
@@ -73,6 +75,11 @@ class Siglip(PictureEncoder):
 
     def query(self, text: str) -> Floats:
         return self.text_tower(prompted(self.space.recipe.query_prompt, text.rstrip(". ")))
+
+    def is_name(self, word: str) -> bool:
+        """The tokenizer knows which words are mostly written with a capital, however this one was typed."""
+        small, capital = map(self.text_tower.rank_of, (word.lower(), word.title()))
+        return capital <= small if word[:1].isupper() else NAME_ODDS * capital < small
 
 
 class PictureTower:
@@ -132,6 +139,11 @@ class TextTower:
     def __call__(self, text: str) -> Floats:
         """(width,)"""
         return unit(self._network(self._embedded(text))[0])
+
+    def rank_of(self, word: str) -> float:
+        """Tokens are numbered from the commonest. A word that takes several is rarer than any."""
+        first, *others = self._tokenizer.encode(f" {word}")
+        return math.inf if others else first
 
     def _embedded(self, text: str) -> Floats:
         """The model was trained on lower-case text, padded on the right, with no attention mask."""
