@@ -12,7 +12,16 @@ from storyreel.core.arguments import check_choice, check_count
 from storyreel.core.declarations import checked
 from storyreel.core.errors import NotFoundError, UsageError
 from storyreel.core.filters import FilterOptions
-from storyreel.core.options import EnrichOptions, Exportable, LinkOptions, QueryOptions, Still, SummaryOptions, Time
+from storyreel.core.options import (
+    EnrichOptions,
+    Exportable,
+    LinkOptions,
+    QueryOptions,
+    ScopeOptions,
+    Still,
+    SummaryOptions,
+    Time,
+)
 from storyreel.core.paths import PathLike, canonical
 from storyreel.core.records import (
     Answer,
@@ -128,11 +137,11 @@ class Archive:
         image: Still | None = None,
         limit: int = 10,
         offset: int = 0,
-        **filters: Unpack[FilterOptions],
+        **options: Unpack[ScopeOptions],
     ) -> list[Moment]:
         """The moments that best match the text, the still, or both. A "quoted phrase" must occur word for word."""
         _check_page(limit, offset)
-        with self._answering(filters) as answerer:
+        with self._answering(options, ScopeOptions) as answerer:
             return answerer.moments(answerer.search(text, image), limit, offset)
 
     def filter_notices(self, **filters: Unpack[FilterOptions]) -> list[str]:

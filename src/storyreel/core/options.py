@@ -5,7 +5,7 @@ from typing import Annotated, BinaryIO, TypedDict
 
 from storyreel.core import limits
 from storyreel.core.declarations import Option, Seconds
-from storyreel.core.filters import FilterOptions
+from storyreel.core.filters import FilterOptions, Names
 from storyreel.core.paths import PathLike
 from storyreel.core.records import (
     Answer,
@@ -44,7 +44,15 @@ LinkCount = Annotated[
 ]
 
 
-class SearchOptions(FilterOptions, total=False):
+class ScopeOptions(FilterOptions, total=False):
+    """Where a query is looked for."""
+
+    videos: Annotated[Videos | None, Option("Only this video. A summary of videos needs no query.", flag="--video")]
+    tracks: Annotated[Names | None, Option("Only this track: pictures, speech, screen or metadata.", flag="--in")]
+    without: Annotated[str | None, Option("Leave out the moments that match this.")]
+
+
+class SearchOptions(ScopeOptions, total=False):
     limit: Limit
     offset: Offset
 
@@ -62,8 +70,8 @@ class SummaryShape(TypedDict, total=False):
     method: Annotated[SummaryMethod, Option("The pointer network, or a simple method.", default="default")]
 
 
-class SummaryOptions(SummaryShape, FilterOptions, total=False):
-    videos: Annotated[Videos | None, Option("Draw on this video only; it needs no query.", flag="--video")]
+class SummaryOptions(SummaryShape, ScopeOptions, total=False):
+    pass
 
 
 class QueryOptions(SummaryOptions, total=False):

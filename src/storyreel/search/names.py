@@ -70,7 +70,7 @@ class Names:
         """For each term that is not among those `found`, the name in the text that stands for it, if there is one."""
         missing = {term: word for term, word in wording.terms.items() if word in self._words and term not in found}
         slips = {}
-        for name in filter(str.istitle, WORD.findall(text) if missing else ()):
+        for name in filter(lambda word: word[0].isupper(), WORD.findall(text) if missing else ()):
             written = "".join(words_of(name, wording.language))
             for term, word in missing.items():
                 if written not in stop_words(wording.language) and is_slip(

@@ -2,7 +2,6 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import accumulate, pairwise, takewhile
 
 import numpy as np
@@ -40,7 +39,7 @@ def find_phrases(
     def hits_in(phrase: str, keys: set[Key]) -> list[Evidence]:
         return [hit for evidence in texts.judge(sorted(keys)) for hit in occurrences(reader, texts, phrase, evidence)]
 
-    found = hits_in(first, may_hold(reader, first, texts.weights, videos, depth))
+    found = hits_in(first, may_hold(reader, first, texts.keywords.weights, videos, depth))
     for phrase in others:
         more = hits_in(
             phrase, may_hold(reader, phrase, {}, np.unique(np.array([hit.video for hit in found], np.int64)))
@@ -71,7 +70,7 @@ def occurrences(reader: Reader, texts: TextSearch, phrase: str, evidence: Eviden
                 start_of_word(run[0], at - ends[first] + len(words[first]), language),
                 max(each.end for each in run),
             )
-            yield replace(evidence, start=start, end=end, time=(start + end) / 2, strength=strength, why=why)
+            yield evidence._replace(start=start, end=end, time=(start + end) / 2, strength=strength, why=why)
 
 
 def start_of_word(line: Line, number: int, language: str) -> float:

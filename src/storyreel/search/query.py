@@ -12,7 +12,7 @@ from storyreel.core.languages import UNDETERMINED
 from storyreel.core.options import Still
 from storyreel.core.records import Floats
 from storyreel.core.wording import Wording
-from storyreel.core.words import WORD, printable, stems_of, words_of
+from storyreel.core.words import STOP_WORDS, WORD, printable, stems_of, words_of
 from storyreel.models.loading import Models
 from storyreel.tracks import TRACKS, roles_of
 from storyreel.tracks.evidence import Query
@@ -42,9 +42,16 @@ def build_query(text: str, image: Still | None, models: Models) -> Query:
         text,
         plain,
         phrases,
-        vectors={role.name: models[role].query(plain) for role in roles},
+        vectors={role.name: models[role].asked(plain) for role in roles},
         still=encode_still(image, models) if image else None,
+        names=names_in(plain, models) if roles else {},
     )
+
+
+def names_in(text: str, models: Models) -> dict[str, str]:
+    spelt = {"".join(words_of(word, UNDETERMINED)): word for word in WORD.findall(text) if word.isalpha()}
+    telling = {plain: word for plain, word in spelt.items() if len(plain) > 1 and plain not in STOP_WORDS}
+    return {plain: word for plain, word in telling.items() if models.pictures.is_name(word)}
 
 
 def spellings_of_terms(query: str, text: str) -> list[str]:

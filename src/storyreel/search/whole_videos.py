@@ -19,6 +19,6 @@ def video_strengths(search: Search, hits: list[Evidence], videos: Integers) -> t
     about = np.max([np.full(len(videos), NO_MATCH), *(best[each] for each in best if not each.is_timed)], axis=0)
     averages = {signal: signal.on_average(search.reader, search.query, videos) for signal in best}
     means = {signal: mean for signal, mean in averages.items() if mean is not None}
-    words = WORDS_WORTH * search.texts.video_coverage(videos) if search.texts else np.zeros(len(videos))
+    words = WORDS_WORTH * search.texts.keywords.video_coverage(videos) if search.texts else np.zeros(len(videos))
     overall = np.logaddexp.reduce([about, *((mean + best[signal]) / 2 for signal, mean in means.items())])
     return np.max([about, words - WORDS_WORTH / 2, *means.values()], axis=0), overall + words

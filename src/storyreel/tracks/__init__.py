@@ -30,8 +30,8 @@ def roles_of(tracks: Iterable[Track]) -> list[Role]:
     return list(dict.fromkeys(filter(None, roles)))
 
 
-def text_kinds() -> dict[str, TextKind]:
-    return {kind.name: kind for track in TRACKS.values() for kind in track.kinds}
+def text_kinds(tracks: Iterable[Track] | None = None) -> dict[str, TextKind]:
+    return {kind.name: kind for track in (TRACKS.values() if tracks is None else tracks) for kind in track.kinds}
 
 
 def all_shelves() -> list[Shelf]:

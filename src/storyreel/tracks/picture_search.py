@@ -1,26 +1,29 @@
 """Finds keyframes that show what a query describes, or that look like a still."""
 
 from dataclasses import dataclass, replace
-from itertools import groupby
+from typing import Self
 
 import numpy as np
 
 from storyreel.core.records import Calibration, Floats, Integers, Keyframe
 from storyreel.core.vectors import unit
+from storyreel.models.encoder import PictureEncoder
 from storyreel.models.roles import PICTURES
 from storyreel.store.reader import Reader
-from storyreel.tracks.evidence import LONGEST_MERGE_SECONDS, Evidence, Extent, Finder, Query
+from storyreel.store.text_index import Key
+from storyreel.tracks.evidence import Evidence, Extent, Finder, Query
+from storyreel.tracks.picture_extent import REACH_KEYFRAMES, picture_extent
 
 # These three count in the model's own steps of strength, so that they carry from one model to another.
 BACKGROUND_SHARPNESS, CONTEXT_SHARPNESS, GUIDE_PULL = 1.25, 0.5, 6.0
 CONTEXT_KEYFRAMES = 7
 MOST_CONTEXT_GAIN = 0.75
+# Not all of a long description is ever in one frame.
+MOST_DETAIL = 1.25
+MOST_IN_A_SCENE, DOUBT_COST = 0.3, 3.0
 USUAL_VIDEOS = 1000
-# Most moments are short, so the longer reach is tried only if the shorter is used up.
-REACHES_KEYFRAMES = (12, 60)
-WHOLE_SHOT_SECONDS = 20.0
-# How much weaker than the hit a neighbour may be and still join it.
-SLACK_IN_SHOT, SLACK_ACROSS_CUT = 1.5, 1.0
+# The best hit is compared with the one of this rank. A peak lies further above it than this, and a plateau nearer.
+RUNNER_UP, PEAK, PLATEAU, MOST_LIFT = 24, 1.5, 0.75, 0.5
 
 
 def strengths_of(cosines: Floats, pictures: Floats, background: Floats, calibration: Calibration) -> Floats:
@@ -32,12 +35,31 @@ def strengths_of(cosines: Floats, pictures: Floats, background: Floats, calibrat
 
 @dataclass(frozen=True, eq=False)
 class PictureSearch(Finder):
-    """`background` holds the vectors of everyday queries. There is none where `query` is a still."""
+    """`background` holds the vectors of everyday queries. There is none where `query` is a still.
+
+    `handicap` is what every picture's strength loses, for what the query is like.
+    """
 
     reader: Reader
     query: Floats
     background: Floats | None
     shelf: str = "keyframes"
+    handicap: float = 0.0
+    detail: float = 1.0
+    doubts_query: bool = False
+
+    @classmethod
+    def for_text(cls, reader: Reader, query: Floats, encoder: PictureEncoder) -> Self:
+        """Some picture resembles any statement, and a part of a long description fits better than a short one can."""
+        scale, picturing = reader.spaces[PICTURES.name].calibration.query, encoder.picturing
+        detail = min(picturing.detail(query), MOST_DETAIL)
+        doubt = min(max(picturing.abstractness(query) - MOST_IN_A_SCENE, 0), 1 - MOST_IN_A_SCENE)
+        handicap = (detail - 1) * scale.match / scale.step + DOUBT_COST * doubt
+        return cls(reader, query, encoder.background, handicap=handicap, detail=detail, doubts_query=doubt > 0)
+
+    @property
+    def is_by_example(self) -> bool:  # type: ignore[override]
+        return self.background is None
 
     @property
     def calibration(self) -> Calibration:
@@ -46,14 +68,22 @@ class PictureSearch(Finder):
     def strengths(self, vectors: Floats) -> Floats:
         if self.background is None:
             return self.calibration.example.strength(vectors @ self.query)
-        return strengths_of(vectors @ self.query, vectors, self.background, self.calibration)
+        return strengths_of(vectors @ self.query, vectors, self.background, self.calibration) - self.handicap
 
     def find(self, depth: int, videos: Integers | None) -> list[Evidence]:
         probe = self.query if self.background is None else self.query - self.background.mean(axis=0)
         hits = self.reader.vectors(self.shelf).search(probe, depth, videos)
         strengths = self._strengths_in_context(hits.videos, hits.numbers)
         keys = list(zip(hits.videos.tolist(), hits.numbers.tolist(), strict=True))
-        keyframes = self.reader.parts_at(Keyframe, keys)
+        return self._hits(keys, self.reader.parts_at(Keyframe, keys), strengths)
+
+    def during(self, video: int, start: float, end: float) -> list[Evidence]:
+        keyframes = self.reader.parts_during(Keyframe, video, start, end)
+        strengths = self.strengths(self.vectors(np.full(len(keyframes), video), np.array(list(keyframes), np.int64)))
+        keyed = {(video, number): keyframe for number, keyframe in keyframes.items()}
+        return self._hits(list(keyed), keyed, strengths)
+
+    def _hits(self, keys: list[Key], keyframes: dict[Key, Keyframe], strengths: Floats) -> list[Evidence]:
         why = ("looks like the still" if self.background is None else "picture",)
         return [
             Evidence(self, *key, keyframes[key].start, keyframes[key].end, keyframes[key].time, strength, why)
@@ -61,7 +91,23 @@ class PictureSearch(Finder):
         ]
 
     def extent(self, reader: Reader, hit: Evidence, peers: list[Evidence]) -> Extent:
-        return picture_extent(reader, self, hit)
+        first = max(hit.number - REACH_KEYFRAMES, 0)
+        keyframes = reader.parts(Keyframe, hit.video, first, hit.number + REACH_KEYFRAMES)
+        vectors = self.vectors(np.full(len(keyframes), hit.video), first + np.arange(len(keyframes)))
+        return picture_extent(keyframes, self.strengths(vectors), hit.number - first, is_still=self.is_by_example)
+
+    def lift(self, hits: list[Evidence]) -> float:
+        """What is common fits many frames alike, and what is particular fits a few.
+
+        Where a long description fits many alike, they all show one part of it, and none shows the rest.
+        """
+        if self.is_by_example or len(hits) <= 2 * RUNNER_UP:
+            return 0.0
+        strengths = sorted((hit.strength for hit in hits), reverse=True)
+        lead, particular = strengths[0] - strengths[RUNNER_UP], min(max((self.detail - 1) / (MOST_DETAIL - 1), 0), 1)
+        as_common = max(min(PLATEAU - lead, MOST_LIFT - strengths[0]), 0)
+        lift = particular * (lead - PEAK) / 2 + (1 - particular) * as_common
+        return min(max(lift, -MOST_LIFT), MOST_LIFT)
 
     def on_average(self, reader: Reader, query: Query, videos: Integers) -> Floats:
         return self.strengths(reader.vectors("video_pictures").rows(videos, 0))
@@ -104,38 +150,3 @@ def weighted_sums(weights: Floats, vectors: Floats, rows: Integers) -> Floats:
     for some in (slice(first, first + 16) for first in range(0, len(rows), 16)):
         sums[some] = (weights[some, None] @ vectors[rows[some]])[:, 0]
     return sums
-
-
-def picture_extent(reader: Reader, search: PictureSearch, hit: Evidence, reach: int = REACHES_KEYFRAMES[0]) -> Extent:
-    """Grows over the shot, or the part of a long take that matches, and on over cuts while the match holds."""
-    first = max(hit.number - reach, 0)
-    keyframes = reader.parts(Keyframe, hit.video, first, hit.number + reach)
-    strengths = search.strengths(search.vectors(np.full(len(keyframes), hit.video), first + np.arange(len(keyframes))))
-    pieces: list[list[int]] = []
-    for _, run in groupby(range(len(keyframes)), lambda at: keyframes[at].shot):
-        shot = list(run)
-        is_short = keyframes[shot[-1]].end - keyframes[shot[0]].start <= WHOLE_SHOT_SECONDS
-        pieces += [shot] if is_short else [[at] for at in shot]
-    low = high = next(number for number, piece in enumerate(pieces) if hit.number - first in piece)
-    peak = strengths[pieces[low]].max()
-
-    def joins(neighbour: int, edge: int) -> bool:
-        if not 0 <= neighbour < len(pieces):
-            return False
-        strength = strengths[pieces[neighbour]].max()
-        if keyframes[pieces[neighbour][0]].shot == keyframes[pieces[edge][0]].shot:
-            return bool(strength >= peak - SLACK_IN_SHOT)
-        length = keyframes[pieces[max(high, neighbour)][-1]].end - keyframes[pieces[min(low, neighbour)][0]].start
-        return bool(strength >= max(peak - SLACK_ACROSS_CUT, 0)) and length <= LONGEST_MERGE_SECONDS
-
-    while True:
-        if joins(high + 1, high):
-            high += 1
-        elif joins(low - 1, low):
-            low -= 1
-        else:
-            break
-    is_cut_off = (first > 0 and low <= 1) or (first + len(keyframes) > hit.number + reach and high >= len(pieces) - 2)
-    if is_cut_off and reach < REACHES_KEYFRAMES[-1]:
-        return picture_extent(reader, search, hit, REACHES_KEYFRAMES[-1])
-    return keyframes[pieces[low][0]].start, keyframes[pieces[high][-1]].end

@@ -67,7 +67,7 @@ class PicturesTrack(Track):
     def finders(self, reader: Reader, models: Models, query: Query) -> list[Finder]:
         finders: list[Finder] = []
         if PICTURES.name in query.vectors:
-            finders.append(PictureSearch(reader, query.vectors[PICTURES.name], models.pictures.background))
+            finders.append(PictureSearch.for_text(reader, query.vectors[PICTURES.name], models.pictures))
         if query.still is not None:
             finders.append(PictureSearch(reader, query.still, None))
         return finders

@@ -10,7 +10,7 @@ from storyreel.core.records import FRAME_SECONDS, Footage, Line, Observed, Passa
 from storyreel.core.words import fold, words_of
 from storyreel.models.loading import Models
 from storyreel.store.reader import Reader
-from storyreel.tracks.evidence import Evidence, Extent, Signal
+from storyreel.tracks.evidence import Evidence, Query, Signal
 from storyreel.tracks.track import Batching, Observer, Outline, Submit, TextKind, Track
 
 LONGEST_PASSAGE_WORDS = 40
@@ -20,11 +20,13 @@ LONGEST_MOMENT_SECONDS = 15.0
 
 
 class Written(Signal):
-    def extent(self, reader: Reader, hit: Evidence, peers: list[Evidence]) -> Extent:
-        return hit.start, min(hit.end, hit.start + LONGEST_MOMENT_SECONDS)
+    def narrowed(self, reader: Reader, hit: Evidence, query: Query) -> Evidence:
+        end = min(hit.end, hit.start + LONGEST_MOMENT_SECONDS)
+        return hit._replace(end=end, time=(hit.start + end) / 2)
 
 
-SCREEN = TextKind("screen", "text on screen", Written())
+ASKED_FOR_AS = "banner board caption credit credits graphic headline logo screen sign slide subtitle text title written"
+SCREEN = TextKind("screen", "text on screen", Written(), meaning_cost=0.75, implies=frozenset(ASKED_FOR_AS.split()))
 
 
 class ScreenTrack(Track):

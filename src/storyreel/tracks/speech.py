@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
@@ -39,21 +38,24 @@ class Spoken(Signal):
         return start, end
 
     def narrowed(self, reader: Reader, hit: Evidence, query: Query) -> Evidence:
-        """To the lines that hold the query's words, if it has them all."""
+        """To the lines that hold the query's words, if it has them all. A phrase has its own edges already."""
+        if query.phrases:
+            return hit
         lines = reader.parts_during(Line, hit.video, hit.start, hit.end).values()
         wording = query.wording(hit.language)
         holding = {line: terms for line in lines if (terms := wording.terms_in(words_of(line.text, hit.language)))}
         if not holding or {term for terms in holding.values() for term in terms} != wording.terms.keys():
             return hit
         start, end = min(line.start for line in holding), max(line.end for line in holding)
-        return replace(hit, start=start, end=end, time=(start + end) / 2)
+        return hit._replace(start=start, end=end, time=(start + end) / 2)
 
     def on_average(self, reader: Reader, query: Query, videos: Integers) -> Floats:
         scale = reader.spaces[SENTENCES.name].calibration.query
         return scale.strength(reader.vectors("video_speech").rows(videos, 0) @ query.vectors[SENTENCES.name])
 
 
-SPEECH = TextKind("speech", "speech", Spoken())
+ASKED_FOR_AS = "asks discusses explains mentions said saying says speaks talking talks tells"
+SPEECH = TextKind("speech", "speech", Spoken(), implies=frozenset(ASKED_FOR_AS.split()))
 
 
 class Listening(Observer):

@@ -6,6 +6,8 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+import numpy as np
+
 from storyreel.core.records import (
     Floats,
     Footage,
@@ -22,6 +24,7 @@ from storyreel.core.records import (
 from storyreel.models.loading import GPU_STREAMS, Models
 from storyreel.models.roles import SENTENCES, Role
 from storyreel.store.reader import Reader
+from storyreel.store.text_index import Key
 from storyreel.tracks.evidence import Evidence, Finder, Query, Signal
 
 Submit = Callable[[Any], Future[Any]]
@@ -31,12 +34,18 @@ PASSAGES = Shelf("passages", SENTENCES.name, "passages", is_searched=True)
 
 @dataclass(frozen=True)
 class TextKind:
-    """A kind of passage. `place` completes "words in …". One without meaning is found by its words alone."""
+    """A kind of passage. `place` completes "words in …". One without meaning is found by its words alone.
+
+    It `implies` the words by which a query asks for this kind, such as "caption". Where a like meaning says less
+    than it does in speech, it has a `meaning_cost`.
+    """
 
     name: str
     place: str
     signal: Signal = field(default_factory=Signal)
     has_meaning: bool = True
+    meaning_cost: float = 0.0
+    implies: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -168,9 +177,17 @@ class LineFinder(Finder):
         self._vector, self._scale = query.vectors[role], reader.spaces[role].calibration.query
 
     def find(self, depth: int, videos: Integers | None) -> list[Evidence]:
-        hits, name = self._reader.vectors(self.shelf).search(self._vector, depth, videos), self._track.name
-        keys = list(zip(hits.videos.tolist(), hits.numbers.tolist(), strict=True))
-        strengths = self._scale.strength(hits.scores).tolist()
+        hits = self._reader.vectors(self.shelf).search(self._vector, depth, videos)
+        return self._hits(list(zip(hits.videos.tolist(), hits.numbers.tolist(), strict=True)), hits.scores)
+
+    def during(self, video: int, start: float, end: float) -> list[Evidence]:
+        lines = self._reader.tracks.lines(video, self._track.name)
+        numbers = np.flatnonzero([line.start < end and start < line.end for line in lines])
+        scores = self._reader.vectors(self.shelf).rows(np.full(len(numbers), video), numbers) @ self._vector
+        return self._hits([(video, number) for number in numbers.tolist()], scores)
+
+    def _hits(self, keys: list[Key], scores: Floats) -> list[Evidence]:
+        name, strengths = self._track.name, self._scale.strength(scores).tolist()
         return [
             Evidence(self, video, number, line.start, line.end, (line.start + line.end) / 2, strength, (name,))
             for (video, number), line, strength in zip(

@@ -13,7 +13,7 @@ from storyreel.core.clock import format_time
 from storyreel.core.declarations import checked
 from storyreel.core.errors import UsageError
 from storyreel.core.filters import FilterOptions, Filters, listed
-from storyreel.core.options import LinkOptions, Place, Still, Time
+from storyreel.core.options import LinkOptions, Place, ScopeOptions, Still, Time
 from storyreel.core.paths import PathLike
 from storyreel.core.records import Anchor, Integers, Link, LinkKind, Moment, Segment, SegmentLinks, Span
 from storyreel.core.settings import Settings
@@ -24,8 +24,10 @@ from storyreel.models.loading import Models
 from storyreel.search.extents import clip_around
 from storyreel.search.query import build_query
 from storyreel.search.ranking import Search
+from storyreel.search.unwanted import Unwanted
 from storyreel.store.reader import Reader
 from storyreel.store.videos import number_of
+from storyreel.tracks import tracks_named
 from storyreel.tracks.evidence import Query
 from storyreel.workflows.moments import moment_of
 from storyreel.workflows.workspace import Workspace
@@ -42,12 +44,12 @@ FOLDERS_NAMED = 5
 class Answerer:
     """`videos` holds the numbers of those in scope, and is None if all are."""
 
-    def __init__(
-        self, reader: Reader, models: Models, filters: Filters, only: Sequence[PathLike] | None = None
-    ) -> None:
+    def __init__(self, reader: Reader, models: Models, filters: Filters, scope: ScopeOptions) -> None:
         self.reader, self.models, self._filters = reader, models, filters
+        self._tracks, without = tracks_named(listed("tracks", scope.get("tracks"))), scope.get("without") or ""
+        self._unwanted = Unwanted(reader, models, build_query(without, None, models)) if without.strip() else None
         self.videos: Integers | None = None if filters == Filters() else reader.text_index.passing(filters)
-        if (named := listed("videos", only)) is not None:
+        if (named := listed("videos", scope.get("videos"))) is not None:
             self.videos = self.among([number_of(reader, video) for video in named]).videos
 
     def videos_in_scope(self) -> Integers:
@@ -71,7 +73,7 @@ class Answerer:
         return self.search_for(build_query(text, image, self.models))
 
     def search_for(self, query: Query) -> Search:
-        return Search(self.reader, self.models, query, self.videos)
+        return Search(self.reader, self.models, query, self.videos, self._tracks, self._unwanted)
 
     def moments(self, search: Search, limit: int, offset: int = 0) -> list[Moment]:
         return [self.moment(span) for span in islice(search.moments(), offset, offset + limit)]
@@ -135,14 +137,14 @@ class Answerer:
 def answering(workspace: Workspace, options: Any, known: Any = FilterOptions) -> Iterator[Answerer]:
     filters = Filters.parse(checked(known, options))
     with workspace.reading_with_words() as reader, one_blas_thread:
-        yield Answerer(reader, workspace.models_for(reader), filters, options.get("videos"))
+        yield Answerer(reader, workspace.models_for(reader), filters, options)
 
 
 @contextmanager
 def looking_up(workspace: Workspace) -> Iterator[Answerer]:
     """For what needs no search, and so no cluster."""
     with workspace.reading() as reader:
-        yield Answerer(reader, workspace.models_for(reader), Filters())
+        yield Answerer(reader, workspace.models_for(reader), Filters(), {})
 
 
 def approach_for(settings: Settings, options: LinkOptions) -> "Approach":
@@ -162,6 +164,9 @@ def warm_up(workspace: Workspace) -> None:
 
     # Copying vectors to the GPU would cost a single question far more than it saves.
     workspace.folder.searches_on_gpu = may_use_gpu(workspace.settings) and faiss_has_gpu()
-    pictures = workspace.models().pictures
+    with workspace.reading() as reader:
+        pictures, languages = workspace.models_for(reader).pictures, reader.languages()
     pictures.encode([np.zeros((pictures.side, pictures.side, 3), np.uint8)])
+    if workspace.settings.rerank and any(languages):
+        workspace.models().reranker.score("a", "b")
     _ = pictures.slates, current_pointer(workspace.path, "default", workspace.settings.cache_dir)

@@ -13,6 +13,7 @@ from storyreel.core import limits
 from storyreel.core.declarations import options_of, part_of
 from storyreel.core.errors import UsageError
 from storyreel.core.filters import FilterOptions
+from storyreel.core.options import ScopeOptions
 from storyreel.core.records import Listed, Overview, Status, match_notices
 from storyreel.interfaces.http.answers import (
     AnswerOut,
@@ -37,7 +38,7 @@ from storyreel.interfaces.http.requests import (
 )
 from storyreel.plugin import hits
 
-RESTRICTIONS = {*options_of(FilterOptions), "videos"}
+RESTRICTIONS = set(options_of(ScopeOptions))
 FURTHEST_FILE = 2**40  # Beyond any archive, and within SQLite's integers.
 
 
