@@ -115,11 +115,16 @@ class Models:
         return ModelFiles(self._settings.screen_model, self._cache_dir).recorded_name
 
     @property
+    def screen_streams(self) -> int:
+        """Reading is a fifth of the work, and each stream holds over 100 MB."""
+        return self._settings.workers if self.on_gpu else max(self._settings.workers // 2, 1)
+
+    @property
     def screen(self) -> "PaddleOcr":
         """On the CPU, wherever the others run."""
         from storyreel.models.reading.paddle import PaddleOcr
 
-        name, streams = self._settings.screen_model, self._settings.workers
+        name, streams = self._settings.screen_model, self.screen_streams
         return once(("screen", name, streams), lambda: PaddleOcr(name, streams=streams))
 
     @property

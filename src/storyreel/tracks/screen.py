@@ -38,7 +38,7 @@ class ScreenTrack(Track):
 
     def batching(self, models: Models, workers: int) -> Batching:
         """Frames wait in memory for its answers, and a batch gains nothing."""
-        return Batching(1, workers, backlog=256, is_urgent=True)
+        return Batching(1, models.screen_streams, backlog=256, is_urgent=True)
 
     def observer(self, submit: Submit, models: Models) -> Observer:
         from storyreel.tracks.watching.following import Follower

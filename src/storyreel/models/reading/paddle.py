@@ -13,9 +13,9 @@ from storyreel.core.settings import BUNDLED_SCREEN
 from storyreel.models.reading.boxes import TextBox, boxes_in
 from storyreel.models.runtimes.on_cpu import Network, core, ops, ov
 
-STRIP_HEIGHT, LONGEST_STRIP = 48, 2048
-# OpenVINO makes its kernels anew for each width, so there are few of them.
-STRIP_STEP = 64
+STRIP_HEIGHT = 48
+# OpenVINO keeps kernels and weights for each width, so there are few. A longer strip is squeezed.
+STRIP_WIDTHS = (96, 192, 320, 512, 768, 1280)
 
 
 class Reading(NamedTuple):
@@ -41,9 +41,11 @@ class PaddleOcr:
         return boxes_in(self._detector(picture[None, None])[0, 0])
 
     def read(self, strip: Pixels) -> Reading:
-        width = min(max(round(strip.shape[1] * STRIP_HEIGHT / strip.shape[0]), 1), LONGEST_STRIP)
+        width = min(max(round(strip.shape[1] * STRIP_HEIGHT / strip.shape[0]), 1), STRIP_WIDTHS[-1])
         scaled = np.asarray(Image.fromarray(strip).resize((width, STRIP_HEIGHT), Image.Resampling.BICUBIC))
-        padded = np.pad(scaled, ((0, 0), (0, -width % STRIP_STEP)), constant_values=128)
+        padded = np.pad(
+            scaled, ((0, 0), (0, min(each for each in STRIP_WIDTHS if each >= width) - width)), constant_values=128
+        )
         return self._spelt(self._recogniser(padded[None, None])[0])
 
     def _spelt(self, chances: Floats) -> Reading:
