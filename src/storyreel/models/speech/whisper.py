@@ -117,6 +117,7 @@ class Whisper:
             segments, left = settle(passage, written, ran_out=len(tokens) >= most)
             words = self._words(encoded[number : number + 1], passage, segments, language)
             tries.append((words, [Clip((part,), language) for part in left]))
+        give_back_memory()  # Hundreds of megabytes, which the next model could not use.
         return tries
 
     def _words(self, encoded: Floats, passage: Passage, segments: list[Segment], language: str) -> list[Heard]:
