@@ -46,9 +46,13 @@ class Option:
             check_count(self.name, value, self.least, self.most)
 
 
-@cache
 def options_of(group: Any) -> Mapping[str, Option]:
     """By name, with those that the group inherits."""
+    return _options_of(group)
+
+
+@cache
+def _options_of(group: Any) -> Mapping[str, Option]:
     options = {}
     for name, annotation in group.__annotations__.items():
         option = annotation.__metadata__[-1]

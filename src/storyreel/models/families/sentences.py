@@ -92,7 +92,7 @@ class SentenceTransformers(Encoder):
     def asked(self, text: str) -> Floats:
         """All that the model cannot read lies together, random letters and misread signs alike. That part is cut."""
         vector, nonsense = self.query(text), unit(self.queries(random_strings()).mean(axis=0))
-        return vector - max(vector @ nonsense, 0) * nonsense
+        return vector - max(float(vector @ nonsense), 0) * nonsense
 
     @property
     def _network(self) -> Network:
