@@ -43,9 +43,8 @@ class PaddleOcr:
     def read(self, strip: Pixels) -> Reading:
         width = min(max(round(strip.shape[1] * STRIP_HEIGHT / strip.shape[0]), 1), STRIP_WIDTHS[-1])
         scaled = np.asarray(Image.fromarray(strip).resize((width, STRIP_HEIGHT), Image.Resampling.BICUBIC))
-        padded = np.pad(
-            scaled, ((0, 0), (0, min(each for each in STRIP_WIDTHS if each >= width) - width)), constant_values=128
-        )
+        padding = min(each for each in STRIP_WIDTHS if each >= width) - width
+        padded = np.pad(scaled, ((0, 0), (0, padding)), constant_values=128)
         return self._spelt(self._recogniser(padded[None, None])[0])
 
     def _spelt(self, chances: Floats) -> Reading:

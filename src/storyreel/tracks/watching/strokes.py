@@ -11,9 +11,9 @@ from storyreel.models.reading.boxes import TextBox
 Strokes = NDArray[np.int16]
 """(rows, columns): how much lighter each pixel's neighbour below and to the right is than the one opposite."""
 
-STRONG = 32
+STRONG = 48
 # A short word in small type has at least this many strong pixels in a window of 2 by 6 cells, in every other row.
-CELL, WINDOW, WORD_PIXELS, DIGIT_PIXELS = 8, (2, 6), 55, 12
+CELL, WINDOW, WORD_PIXELS, DIGIT_PIXELS = 8, (2, 6), 80, 12
 # Lines that move, as on a sign or in rolling credits, and changes of one digit are looked for this often.
 MOVING_SECONDS = 3.0
 # Shares: of a line's strongest stroke, and of its strokes that must stay. Fewer may within one character.
@@ -38,9 +38,10 @@ class Lookout:
         now = strokes[::2]
         size, previous, self._previous = np.abs(now), self._previous, now
         is_new = (size >= STRONG) & (2 * np.abs(now - self._searched) > size)
-        if is_soon := time - self._searched_at < MOVING_SECONDS:
-            is_new &= 4 * np.abs(now - previous) < size
-        if is_wanted := densest(is_new) >= (WORD_PIXELS if is_soon else DIGIT_PIXELS):
+        standing = densest(is_new & (4 * np.abs(now - previous) < size))
+        is_due = time - self._searched_at >= MOVING_SECONDS
+        is_wanted = standing >= WORD_PIXELS or (is_due and (standing >= DIGIT_PIXELS or densest(is_new) >= WORD_PIXELS))
+        if is_wanted:
             self._searched, self._searched_at = now, time
         return is_wanted
 
