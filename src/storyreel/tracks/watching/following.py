@@ -2,7 +2,7 @@
 
 from collections import deque
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import takewhile
 from typing import NamedTuple
@@ -42,6 +42,9 @@ class Sighting:
     @cached_property
     def letters(self) -> str:
         return "".join(words_of(self.reading.text))
+
+    def saying(self, text: str) -> "Sighting":
+        return replace(self, reading=self.reading._replace(text=text))
 
 
 @dataclass(frozen=True)

@@ -2,13 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from rapidfuzz import fuzz
 
 from storyreel.core.records import FRAME_SECONDS, Line
 from storyreel.core.words import IS_UNSPACED
+from storyreel.tracks.watching.crawls import Crawl
 from storyreel.tracks.watching.following import Sighting
 from storyreel.tracks.watching.layout import in_reading_order
 from storyreel.tracks.watching.strokes import MOVING_SECONDS
@@ -19,7 +20,6 @@ LEAST_LETTERS, LEAST_DIGITS, ALIKE = 3, 4, 80
 CLOCK = re.compile(r"\d+(?:[:;]\d+)+\W*")
 FLEETING_SECONDS = 1.0
 USUAL_TEXTS, USUAL_RETURNS, USUAL_ALIKE, SAME_PLACE = 30, 4, 70, 0.6
-CRAWL_LETTERS, PIECE_LETTERS, LEAST_NEWS = 20, 8, 0.4
 
 
 @dataclass
@@ -43,15 +43,16 @@ class Text:
 def lines_from(sightings: Sequence[Sighting]) -> tuple[Line, ...]:
     readable = as_usually_read(list(filter(is_readable, map(without_clock, sightings))))
     texts = gathered(sorted(readable, key=lambda each: (each.start, -merit(each))))
-    return in_reading_order([widened(text) for text in without_repeated_crawls(texts)])
+    crawl = Crawl()
+    lines = (crawl.news_in(widened(text)) if text.is_fleeting else widened(text) for text in texts)
+    return in_reading_order(list(filter(None, lines)))
 
 
 def without_clock(sighting: Sighting) -> Sighting:
     """A time that does not stay is a running clock, or a timecode."""
     if sighting.end - sighting.start > MOVING_SECONDS:
         return sighting
-    text = CLOCK.sub("", sighting.reading.text).strip()
-    return replace(sighting, reading=sighting.reading._replace(text=text))
+    return sighting.saying(CLOCK.sub("", sighting.reading.text).strip())
 
 
 def is_readable(sighting: Sighting) -> bool:
@@ -121,19 +122,6 @@ def goes_on(text: Text, sighting: Sighting) -> bool:
         or may_be_misread(sighting, best, ALIKE)
         or may_be_misread(best, sighting, ALIKE)
     )
-
-
-def without_repeated_crawls(texts: list[Text]) -> Iterator[Text]:
-    """A ticker shows each piece several times as it passes, and again on every round. Only what is new is kept."""
-    seen = set[str]()
-    for text in texts:
-        letters = text.best.letters
-        if text.is_fleeting and len(letters) >= CRAWL_LETTERS:
-            pieces = {letters[at : at + PIECE_LETTERS] for at in range(len(letters) - PIECE_LETTERS + 1)}
-            if len(pieces - seen) < LEAST_NEWS * len(pieces):
-                continue
-            seen |= pieces
-        yield text
 
 
 def widened(text: Text) -> Sighting:
