@@ -56,8 +56,8 @@ def with_shared_words(hit: Evidence, worded: list[Evidence], keywords: Keywords)
     if not others or any(len(other.words) > len(hit.words) for other in others if other.signal.is_timed):
         return hit
     strength = keywords.strength_of(hit.words.union(*(other.words for other in others)), hit.language) - APART_COST
-    why = (reason for each in (hit, *others) for reason in each.why if reason.startswith("words"))
-    return hit._replace(strength=strength, why=(*hit.why, *why)) if strength > max(hit.strength, 0) else hit
+    why = tuple(each.why_words for each in (hit, *others))
+    return hit._replace(strength=strength, why=why) if strength > max(hit.strength, 0) else hit
 
 
 def is_brief(hit: Evidence) -> bool:

@@ -83,11 +83,13 @@ class Judged(NamedTuple):
 
     def evidence(self, gain: float = 0.0) -> Evidence:
         passage, place, by_meaning = self.passage, self.kind.place, self.by_meaning + gain
-        why = []
-        if self.words.found and self.words.strength > min(by_meaning - 1, 0):
-            why.append(f"words in {place}: {', '.join(self.words.found)}")
+        why, why_words = [], f"words in {place}: {', '.join(self.words.found)}" if self.words.found else ""
+        if why_words and self.words.strength > min(by_meaning - 1, 0):
+            why.append(why_words)
         if by_meaning > 0 or not why:
             why.append(f"meaning of {place}")
         times = passage.start, passage.end, (passage.start + passage.end) / 2
         strength = fuse((self.words.strength, by_meaning))
-        return Evidence(self.kind.signal, *self.key, *times, strength, tuple(why), passage.language, self.words.held)
+        return Evidence(
+            self.kind.signal, *self.key, *times, strength, tuple(why), passage.language, self.words.held, why_words
+        )

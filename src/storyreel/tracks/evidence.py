@@ -50,7 +50,7 @@ class Query:
 class Evidence(NamedTuple):
     """One hit. `number` is that of its keyframe, line or passage, and `language` that of its text.
 
-    `words` are those of the query that the text holds.
+    `words` are those of the query that the text holds, and `why_words` says so even where they are no reason alone.
     """
 
     signal: "Signal"
@@ -63,6 +63,7 @@ class Evidence(NamedTuple):
     why: tuple[str, ...]
     language: str = ""
     words: frozenset[str] = frozenset()
+    why_words: str = ""
 
     def changed_by(self, gain: float) -> "Evidence":
         return self._replace(strength=self.strength + gain)
