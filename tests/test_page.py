@@ -7,6 +7,7 @@ import shutil
 
 import numpy as np
 import pytest
+from lettered import RATE, footage, lettered
 from media import film, scene
 from numbered import counting, number_on, numbers_in
 from PIL import Image
@@ -28,6 +29,7 @@ def site(demo, tmp_path_factory):
     marked = film(videos / "<b>.mp4", scene("brick") + scene("text"), (0, 2, "a zeppelin &lt;h1&gt;loud&lt;/h1&gt;"))
     marked.with_suffix(".info.json").write_text(json.dumps({"title": MARKUP, "description": MARKUP, "tags": [MARKUP]}))
     counting(videos / "master.mxf", 16, codec="mpeg2video", tracks=[])
+    film(videos / "caption.mp4", lettered(footage(("gravel", 4)), "Ottoline Marchbanks", 1, 3), rate=RATE)
     film(videos / "gone.mp4", scene("coins"), (0, 2, "a submarine"))
     (videos / "broken <i>.mp4").write_text("not a video")
     with Archive(shutil.copytree(demo.path, root / "archive")) as archive:
@@ -72,7 +74,7 @@ def summary_titles(page):
 
 def test_search_play_and_follow_links_by_keyboard(page):
     page.goto("/")
-    expect(page.locator(".lead")).to_contain_text("8 videos")
+    expect(page.locator(".lead")).to_contain_text("9 videos")
     page.keyboard.type("rockets on the pad")
     page.keyboard.press("Enter")
     first = page.locator(".results .card").first
@@ -265,3 +267,30 @@ def test_the_page_asks_for_the_token_and_then_plays(browser, demo):
         page.keyboard.press("Enter")
         page.locator(".results .card a").first.click()
         until_past(page, 0.1)
+
+
+def test_text_on_screen_shows_on_its_card_and_beside_its_video(page):
+    page.goto("/?q=Marchbanks")
+    expect(page.locator(".results .card .written mark").first).to_have_text("Marchbanks")
+    page.locator(".results .card a").first.click()
+    expect(page.get_by_label("Text on screen")).to_contain_text("0:01Ottoline Marchbanks")
+    page.get_by_label("Find in this video").fill("a submarine")
+    page.keyboard.press("Enter")
+    expect(page.locator(".results .heading")).to_contain_text("in one video")
+    assert set(page.locator(".results .card h3").all_text_contents()) == {"caption.mp4"}
+    page.get_by_role("link", name="Search them all").click()
+    expect(page.locator(".results .card h3").first).to_have_text("gone.mp4")
+
+
+def test_a_search_is_narrowed_to_a_track_and_leaves_something_out(page):
+    page.goto('/?q="a submarine"')
+    page.get_by_role("button", name="Filters").click()
+    for track, without, shown in (
+        ("screen", "", "Nothing matches"),
+        ("speech", "", "gone.mp4"),
+        ("speech", "old coins", "Nothing matches"),
+    ):
+        page.get_by_label("Look in").select_option(track)
+        page.get_by_label("Without").fill(without)
+        page.get_by_role("button", name="Apply").click()
+        expect(page.locator(".results")).to_contain_text(shown)

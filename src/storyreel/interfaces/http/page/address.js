@@ -1,6 +1,6 @@
 // The URL is the page's state: the query, the filters, the edited summary, the video and the trail.
 
-export const FILTERS = ["from", "to", "tags", "folder", "shortest", "longest", "field", "value"];
+export const FILTERS = ["from", "to", "tags", "folder", "shortest", "longest", "field", "value", "language", "in", "without", "only"];
 
 export const state = () => new URLSearchParams(location.search);
 
@@ -41,19 +41,28 @@ export const stepAt = (key) => key.match(STEP)?.groups;
 
 export const watchAddress = (moment, changes) => address({ view: null, v: moment.video_id, t: moment.start, ...changes });
 
+const typed = () => Object.fromEntries(FILTERS.map((name) => [name, state().get(name)?.trim()]));
+const listed = (text) => text && text.split(";").map((each) => each.trim()).filter(Boolean);
 // A box that is left blank is no filter, and is not sent.
+const filled = (given) => Object.fromEntries(Object.entries(given).filter(([, each]) => each !== undefined && each !== ""));
+
 export function filters() {
-  const typed = Object.fromEntries(FILTERS.map((name) => [name, state().get(name)?.trim()]));
-  const { from, to, tags, folder, shortest, longest, field, value } = typed;
+  const { from, to, tags, folder, shortest, longest, field, value, language } = typed();
   if (Boolean(field) !== Boolean(value)) throw new Error("To filter by a field, give both the field and its value.");
-  const given = {
+  return filled({
     date_from: from,
     date_to: to,
-    tags: tags && tags.split(";").map((tag) => tag.trim()).filter(Boolean),
+    tags: listed(tags),
+    language: listed(language),
     folder: folder && [folder],
     min_duration: shortest && Number(shortest),
     max_duration: longest && Number(longest),
     fields: field && { [field]: value },
-  };
-  return Object.fromEntries(Object.entries(given).filter(([, each]) => each !== undefined && each !== ""));
+  });
+}
+
+// The filters, and what narrows only a query.
+export function scope() {
+  const { in: track, without, only } = typed();
+  return { ...filters(), ...filled({ tracks: track && [track], without, videos: only && [only] }) };
 }

@@ -1,5 +1,5 @@
 // The view of a query: the summary, then the matching moments.
-import { address, FILTERS, filters, state, watchAddress } from "./address.js";
+import { address, FILTERS, scope, state, watchAddress } from "./address.js";
 import { ask } from "./api.js";
 import { card } from "./cards.js";
 import { blank, counted, fill, h, load, placeholders, toast } from "./dom.js";
@@ -24,7 +24,7 @@ export function resultsView(signal) {
   const shown = () => found.filter((moment) => !moment.weak || !hasMatches());
 
   async function turnPage() {
-    const body = { q, image, limit: PAGE, offset: found.length, ...filters() };
+    const body = { q, image, limit: PAGE, offset: found.length, ...scope() };
     more.disabled = true;
     const { moments, notices } = await ask("search", body, signal).finally(() => (more.disabled = false));
     found.push(...moments);
@@ -51,6 +51,7 @@ export function resultsView(signal) {
     if (!found.length) return nothing(notices);
     return [
       h("div.heading", {}, h("h2", {}, hasMatches() ? "Matches" : "Closest moments"), tally,
+        state().has("only") && h("p", {}, "in one video · ", h("a", { href: address({ only: null }) }, "Search them all")),
         h("div.actions", {}, h("button", { onclick: () => exportMoments(shown()) }, "Export"))),
       notices.map((notice) => h("p.notice", {}, notice)), list, weak, weak.hidden && more,
     ];

@@ -1,5 +1,5 @@
 // The summary, which the user can edit. Once edited, its exact list of moments is in the URL, as `cut`.
-import { filters, keyOf, note, placeAt, state } from "./address.js";
+import { keyOf, note, placeAt, scope, state } from "./address.js";
 import { ask } from "./api.js";
 import { card } from "./cards.js";
 import { clock, counted, fill, h, load, placeholders, toast } from "./dom.js";
@@ -23,7 +23,7 @@ export function storyboard(signal) {
     const q = state().get("q"), pin = places("pin"), exclude = places("drop");
     const length = Math.max(Number(state().get("length")) || USUAL_LENGTH, pin.length);
     if (state().has("edited")) return ask("moments", { moments: places("cut") }, signal);
-    return q ? ask("summary", { q, length, pin, exclude, ...filters() }, signal) : { moments: [], notices: [] };
+    return q ? ask("summary", { q, length, pin, exclude, ...scope() }, signal) : { moments: [], notices: [] };
   }
 
   function refresh(focus) {

@@ -1,5 +1,5 @@
 // The view of one video: the player, its shots and transcript, and the links from the current moment.
-import { address, filters, note, state, stepAt, stepKey, watchAddress } from "./address.js";
+import { address, filters, go, note, state, stepAt, stepKey, watchAddress } from "./address.js";
 import { ask } from "./api.js";
 import { card, picture } from "./cards.js";
 import { clock, fill, h, load, placeholders } from "./dom.js";
@@ -104,12 +104,18 @@ function contents(details, signal) {
   const transcript = h("a", { href: `/api/videos/${details.id}/transcript/srt`, download: true }, "Download");
   return [
     h("div.main", {}, stage, details.strip.length && shots.element,
-      h("div.heading", {}, h("h1", { dir: "auto" }, details.title), h("div.actions", {}, h("button", { onclick: exportShot }, "Export this shot"))),
+      h("div.heading", {}, h("h1", { dir: "auto" }, details.title), h("div.actions", {}, searchWithin(details), h("button", { onclick: exportShot }, "Export this shot"))),
       facts(details),
       details.transcript.length && [h("div.heading", {}, h("h2", {}, "Transcript"), h("div.actions", {}, transcript)), lines.element],
       details.screen_text.length && [h("div.heading", {}, h("h2", {}, "Text on screen")), written.element]),
     h("aside", { "aria-label": "Links" }, h("h2", {}, "Links from here"), links),
   ];
+}
+
+function searchWithin({ id }) {
+  const box = h("input", { type: "search", required: true, maxlength: 2000, placeholder: "Find in this video", "aria-label": "Find in this video" });
+  const onsubmit = (event) => (event.preventDefault(), go(address({ q: box.value.trim(), only: id }, new URLSearchParams())));
+  return h("form", { onsubmit }, box);
 }
 
 const offlineText = ({ path, offline }) => `${path}: ${offline}. Its shots, words and links still work.`;
