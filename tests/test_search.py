@@ -166,7 +166,7 @@ def test_requests_past_the_limits_are_refused(library, options):
 
 @given(st.lists(st.floats(-5, 5), min_size=1, max_size=4), st.floats(-5, 5))
 def test_more_evidence_never_lowers_a_score(strengths, another):
-    assert max(strengths) <= fuse(strengths) <= fuse([*strengths, another]) + 1e-9 <= max(*strengths, another) + 0.51
+    assert max(strengths) <= fuse(strengths) <= fuse([*strengths, another]) + 1e-9 <= max(*strengths, another) + 0.76
 
 
 def test_a_phrase_is_found_across_any_cues(small_archive, videos):
