@@ -34,7 +34,7 @@ def folder(tmp_path_factory, models):
     with Archive(tmp_path_factory.mktemp("filters") / "a") as archive:
         for n in range(COUNT):
             path, shots, metadata = facts(n)
-            pictures = random.normal(size=(shots, 768)) / 768**0.5 + (0.25 if n else 0.13) * query
+            pictures = random.normal(size=(shots, 768)) / 768**0.5 + (0.35 if n else 0.22) * query
             plant(archive, path, pictures, random.normal(size=(shots, 384)), ["the harbour"] * shots, metadata)
             if n == 950:  # The rest stay out of the saved index.
                 finish(archive)

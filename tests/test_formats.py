@@ -24,11 +24,11 @@ from storyreel import Archive, Line, Metadata, Shot
 from storyreel.summarizer.weights import SHIPPED_FILE, read_weights
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
-# What release 0.1 answers.
+# What release 0.1 answers, and whether it is weak. Scores belong to the release that works them out.
 ANSWERS = {
-    "a red circle": [("one", 0, 2, 0.93), ("one", 2, 4, 0.46)],
-    "a gale stopped the ships": [("one", 0, 4, 0.77), ("two", 0, 2, 0.68)],
-    "weather report": [("one", 0, 2, 1.0), ("one", 2, 4, 0.19)],
+    "a red circle": [("one", 0, 2, False), ("one", 2, 4, True)],
+    "a gale stopped the ships": [("one", 0, 4, False), ("two", 0, 2, False)],
+    "weather report": [("one", 0, 2, False), ("one", 2, 4, True)],
 }
 
 
@@ -52,8 +52,7 @@ def old(request, tmp_path):
 
 def assert_answers_as_released(archive):
     for text, expected in ANSWERS.items():
-        found = [(each.path.stem, each.start, each.end, each.score) for each in archive.search(text, limit=2)]
-        assert found == [(*place, pytest.approx(score, abs=0.03)) for *place, score in expected]
+        assert [(each.path.stem, each.start, each.end, each.weak) for each in archive.search(text, limit=2)] == expected
 
 
 def test_everything_in_it_can_be_read(old):
@@ -75,7 +74,8 @@ def test_everything_in_it_can_be_read(old):
     assert old.check() == []
 
 
-def test_it_can_be_searched(old):
+def test_it_can_be_searched_with_its_own_models_alone(old, monkeypatch):
+    monkeypatch.setattr("storyreel.models.loading.Models.reranker", None)
     assert_answers_as_released(old)
     (first,) = old.search("a red circle", limit=1)
     assert (first.path.name, first.start, first.end) == ("one.mp4", 0, 2) and first.thumbnail.is_file()

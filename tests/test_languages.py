@@ -188,7 +188,8 @@ def test_a_phrase_lands_on_its_first_word_and_other_moments_hold_whole_sentences
 def test_an_upgrade_brings_all_this_to_an_old_archive(tmp_path):
     with Archive(shutil.copytree(Path(__file__).with_name("archives") / "format-1", tmp_path / "old")) as archive:
         assert archive.search("storm", language="en") == [] and archive.video("one.mp4").transcript[0].words == ()
-        assert archive.upgrade().ok and archive.upgrade().steps == archive.check() == []
+        assert archive.upgrade().ok and archive.check() == []
+        assert [(step.tracks, step.offline) for step in archive.upgrade().steps] == [(("screen",), 3)]
         assert archive.video("one.mp4").transcript[0].words[1].text == "harbour"
         best = archive.search("le port était fermé à cause de la tempête", language="en")[0]
         assert (best.path.stem, best.weak) == ("one", False)

@@ -273,7 +273,7 @@ def test_text_on_screen_shows_on_its_card_and_beside_its_video(page):
     page.goto("/?q=Marchbanks")
     expect(page.locator(".results .card .written mark").first).to_have_text("Marchbanks")
     page.locator(".results .card a").first.click()
-    expect(page.get_by_label("Text on screen")).to_contain_text("0:01Ottoline Marchbanks")
+    expect(page.get_by_role("list", name="Text on screen")).to_contain_text("0:01Ottoline Marchbanks")
     page.get_by_label("Find in this video").fill("a submarine")
     page.keyboard.press("Enter")
     expect(page.locator(".results .heading")).to_contain_text("in one video")

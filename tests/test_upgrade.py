@@ -77,7 +77,7 @@ def test_new_sentence_vectors_need_no_video_and_equal_those_of_a_new_archive(
     service, archive = opened(), opened(sentence_model=E5)
     before, file = answers(service), (archive.path / "archive.sqlite").read_bytes()
     (step,) = archive.upgrade(dry_run=True).steps
-    assert (step.tracks, step.model, step.videos, step.needs_video) == (("speech", "metadata"), E5, 4, False)
+    assert (step.tracks, step.model, step.videos, step.needs_video) == (("speech", "screen", "metadata"), E5, 4, False)
     assert (archive.path / "archive.sqlite").read_bytes() == file and answers(archive) == before
     assert archive.upgrade().steps == [step] and content(archive) == expected[0]
     assert answers(service) == answers(archive) != before and archive.check() == []
@@ -188,7 +188,7 @@ def test_the_command_plans_upgrades_and_shows_what_made_each_track(opened, story
     assert "`storyreel upgrade` would make" in said("status", "--sentence-model", E5)
     assert json.loads(said("upgrade", "--sentence-model", E5, "--json"))["steps"][0]["videos"] == 4
     assert f"metadata  {E5} (4 videos)" in said("status") and said("upgrade") == "Everything is up to date.\n"
-    assert f"speech: subtitles; metadata: {E5}" in said("show", "vote.mp4")
+    assert f"speech: subtitles; screen: PP-OCRv6-small; metadata: {E5}" in said("show", "vote.mp4")
 
 
 KILLED_AT_A_COMMIT = """
