@@ -99,8 +99,11 @@ class Whisper:
         """Each clip's words, and the parts of it that are still to be heard."""
         passages, languages = [joined(clip.passages) for clip in clips], [clip.language for clip in clips]
         encoded = self._encode([passage.sound for passage in passages], samples)
+        # Each stage frees over 100 MB in a thread of its own, which the next stage's thread could not use.
+        give_back_memory()
         if not told:
             languages = list(map(likeliest, self._chances(encoded), languages))
+            give_back_memory()
         results = self._model.generate(
             StorageView.from_array(encoded),
             [self._tokenizer(language).sot_sequence for language in languages],
@@ -110,6 +113,7 @@ class Whisper:
             return_no_speech_prob=True,
             suppress_tokens=self._suppressed,
         )
+        give_back_memory()
         tries = []
         for number, (passage, language, result) in enumerate(zip(passages, languages, results, strict=True)):
             tokens = result.sequences_ids[0] if was_speech(result, passage) else []
@@ -117,7 +121,7 @@ class Whisper:
             segments, left = settle(passage, written, ran_out=len(tokens) >= most)
             words = self._words(encoded[number : number + 1], passage, segments, language)
             tries.append((words, [Clip((part,), language) for part in left]))
-        give_back_memory()  # Hundreds of megabytes, which the next model could not use.
+        give_back_memory()
         return tries
 
     def _words(self, encoded: Floats, passage: Passage, segments: list[Segment], language: str) -> list[Heard]:
@@ -155,10 +159,10 @@ class Whisper:
         return [{mark.strip("<|>"): chance for mark, chance in ranking} for ranking in rankings]
 
     def _openvino_encoder(self, files: ModelFiles, streams: int) -> LargeNetwork:
-        """CTranslate2's own encoder takes several times as long."""
+        """CTranslate2's own takes several times as long. This one is a small part of the work, so streams share it."""
         probe = self._spectrogram(np.sin(np.linspace(0, 200, SHORTEST_WINDOW) ** 2, dtype=np.float32), SHORTEST_WINDOW)
         plan = Plan(files, whisper_encoder, files.json("config.json"), "encoder_layers", probe)
-        return LargeNetwork(plan, "listening-2", streams=streams)
+        return LargeNetwork(plan, "listening-2", streams=max(streams // 2, 1))
 
     def _tokenizer(self, language: str) -> Tokenizer:
         return Tokenizer(self._vocabulary, self._model.is_multilingual, "transcribe", language)
