@@ -80,7 +80,7 @@ def test_a_common_subject_that_is_there_matches_and_has_a_summary(library, query
 def test_a_name_that_nothing_gives_is_resemblance_alone(library):
     plain, named = (library.search(query)[0] for query in ("an astronaut", "astronaut Valentina Tereshkova"))
     assert plain.why == ("picture",) and named.start == plain.start
-    assert named.why[-1] == "resemblance alone: nothing said or written here names Valentina, Tereshkova"
+    assert named.why[-1] == "resemblance alone: no words here confirm Valentina, Tereshkova"
 
 
 def test_resemblance_counts_for_more_in_a_video_that_gives_the_name(archive, videos):

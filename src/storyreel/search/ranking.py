@@ -11,7 +11,7 @@ import numpy as np
 from storyreel.core.records import Floats, Integers, Segment, Span
 from storyreel.models.loading import Models
 from storyreel.search.extents import clip_around
-from storyreel.search.fusion import Fused, fuse_video, is_brief
+from storyreel.search.fusion import Fused, fuse_video, is_brief, meet
 from storyreel.search.phrases import find_phrases, may_hold
 from storyreel.search.texts import TextSearch
 from storyreel.search.unwanted import Unwanted
@@ -105,7 +105,7 @@ class Search:
             if is_left and not (self._unwanted and self._unwanted.is_in(hit.video, start, end)):
                 taken[hit.video].append((start, end))
                 strength = self._beside_the_best(entry.strength)
-                score, why = 1 / (1 + math.exp(-strength)), self._why(entry)
+                score, why = 1 / (1 + math.exp(-strength)), self._why(entry, by_video[hit.video])
                 yield strength, hit, Span(hit.video, start, end, hit.time, score, why, weak=strength < 0)
 
     def _found_by(self, finder: Finder, depth: int) -> list[Evidence]:
@@ -136,16 +136,14 @@ class Search:
         self._best = min(strength, CLEAR) if self._best is None else self._best
         return strength if self.query.phrases else strength - max(self._best - strength - FAR_BEHIND, 0)
 
-    def _why(self, entry: Fused) -> tuple[str, ...]:
+    def _why(self, entry: Fused, same_video: list[Evidence]) -> tuple[str, ...]:
         hits = entry.hit, *entry.support
         why = tuple(dict.fromkeys(reason for each in hits for reason in each.why))
         if not all(each.signal in self.finders and not each.signal.is_by_example for each in hits):
             return why
-        if self.query.names:
-            return (
-                *why,
-                f"resemblance alone: nothing said or written here names {', '.join(self.query.names.values())}",
-            )
+        there = {word for other in same_video if other.words and meet(entry.hit, other) for word in other.words}
+        if unconfirmed := [typed for name, typed in self.query.names.items() if name not in there]:
+            return (*why, f"resemblance alone: no words here confirm {', '.join(unconfirmed)}")
         return (*why, "resemblance alone") if self._is_doubted else why
 
     def _size(self) -> int:
