@@ -53,11 +53,17 @@ def with_languages(lines: Sequence[Line]) -> tuple[Line, ...]:
     unknown = [line.text for line in lines if not line.language]
     step = sum(map(len, unknown)) // SAMPLE_CHARACTERS + 1
     usual = language_of(" ".join(unknown[::step]))
+    return tuple(
+        line if line.language else replace(line, language=language_of_line(line.text, usual)) for line in lines
+    )
 
-    def language(line: Line) -> str:
-        return (len(line.text) >= LEAST_LINE_CHARACTERS and language_of(line.text, CERTAIN)) or usual
 
-    return tuple(line if line.language else replace(line, language=language(line)) for line in lines)
+def language_of_line(text: str, usual: str) -> str:
+    return (len(text) >= LEAST_LINE_CHARACTERS and language_of(text, CERTAIN)) or usual
+
+
+def main_language(lines: Sequence[Line]) -> str:
+    return next(iter(main_languages(lines)), "")
 
 
 def main_languages(lines: Sequence[Line]) -> list[str]:

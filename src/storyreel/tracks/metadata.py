@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from storyreel.core.languages import language_of, main_languages
+from storyreel.core.languages import language_of, main_language
 from storyreel.core.records import Material, Metadata, Passage
 from storyreel.core.words import printable
 from storyreel.models.loading import Models
@@ -48,7 +48,7 @@ class MetadataTrack(Track):
         names = sorted({printable(Path(file.path).stem) for file in outline.material.files})
         passages += [Passage(NAME.name, 0, duration, name) for name in names]
         prose = " ".join((metadata.title, metadata.description, *(chapter.text for chapter in metadata.chapters)))
-        language = language_of(prose) or next(iter(main_languages(outline.transcript)), "")
+        language = language_of(prose) or main_language(outline.transcript)
         return [replace(passage, language=language) for passage in passages if passage.text]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from storyreel.core.languages import CERTAIN, LEAST_LINE_CHARACTERS, language_of, main_languages
+from storyreel.core.languages import language_of_line, main_language
 from storyreel.core.records import FRAME_SECONDS, Footage, Line, Observed, Passage
 from storyreel.core.words import fold, words_of
 from storyreel.models.loading import Models
@@ -58,14 +58,10 @@ class ScreenTrack(Track):
 
     def passages(self, outline: Outline) -> list[Passage]:
         """The lines that are up together. A few words are taken to be in the language that is spoken."""
-        spoken = next(iter(main_languages(outline.transcript)), "")
+        spoken = main_language(outline.transcript)
         lines = with_logos_once(outline.material.lines_of(self.name), outline.material.media.duration)
-
-        def language(text: str) -> str:
-            return (len(text) >= LEAST_LINE_CHARACTERS and language_of(text, CERTAIN)) or spoken
-
         return [
-            Passage(SCREEN.name, each.start, each.end, each.text, language=language(each.text))
+            Passage(SCREEN.name, each.start, each.end, each.text, language=language_of_line(each.text, spoken))
             for each in paragraphs(lines)
         ]
 

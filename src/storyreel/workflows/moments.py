@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from storyreel.core.filters import Filters
-from storyreel.core.languages import main_languages
+from storyreel.core.languages import main_language
 from storyreel.core.paths import is_within
 from storyreel.core.records import Line, Moment, Span
 from storyreel.core.words import printable
@@ -32,7 +32,7 @@ def moment_of(reader: Reader, span: Span, filters: Filters) -> Moment:
         title=facts.title or printable(path.name),
         video_id=facts.id,
         on_screen=" · ".join(dict.fromkeys(line.text for line in shown if is_mostly_shared(line, span))),
-        language=next(iter(main_languages(lines)), "") or reader.language_at(span.video, span.time),
+        language=main_language(lines) or reader.language_at(span.video, span.time),
         date=facts.date,
         rights=reader.rights(span.video),
     )
