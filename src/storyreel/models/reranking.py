@@ -7,9 +7,8 @@ import numpy as np
 from storyreel.core.errors import ModelError
 from storyreel.core.records import Floats, Scale
 from storyreel.models.files import ModelFiles
-from storyreel.models.runtimes.eight_bit import quickest_graph
+from storyreel.models.runtimes.eight_bit import quick_to_start, quickest_graph
 from storyreel.models.runtimes.graphs import roberta_classifier
-from storyreel.models.runtimes.on_cpu import Network
 from storyreel.models.tokenizing import END, load_tokenizer
 from storyreel.models.weights import TokenTable, open_weights
 
@@ -35,8 +34,7 @@ class Reranker:
             return roberta_classifier(open_weights(files), config, int8=int8)
 
         graph = quickest_graph(files, "reranking-2", build, lambda: [self._embedded("a flood", "The river rose.")])
-        compiled = files.prepared(f"{graph.parent.name}-compiled", lambda folder: Network(graph, compiled=folder))
-        self._network = Network(graph, compiled=compiled)
+        self._network = quick_to_start(files, graph)
 
     def score(self, query: str, passage: str) -> float:
         return float((self._network(self._embedded(query, passage))[0] @ self._weight.T + self._bias)[0])

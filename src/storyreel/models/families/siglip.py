@@ -118,9 +118,8 @@ class TextTower:
     def __init__(self, files: ModelFiles) -> None:
         from sentencepiece import SentencePieceProcessor
 
-        from storyreel.models.runtimes.eight_bit import quickest_graph
+        from storyreel.models.runtimes.eight_bit import quick_to_start, quickest_graph
         from storyreel.models.runtimes.graphs import siglip_text
-        from storyreel.models.runtimes.on_cpu import Network
 
         config = tower_config(files, "text")
         self._length: int = config["max_position_embeddings"]
@@ -132,9 +131,7 @@ class TextTower:
             lambda int8: siglip_text(open_weights(files, mapped=False), config, int8=int8),
             lambda: [self._embedded(prompted(RECIPE.query_prompt, name)) for name in PROBE_PHOTOS],
         )
-        # Compiling would be a third of a whole search command.
-        compiled = files.prepared(f"{graph.parent.name}-compiled", lambda folder: Network(graph, compiled=folder))
-        self._network = Network(graph, compiled=compiled)
+        self._network = quick_to_start(files, graph)
 
     def __call__(self, text: str) -> Floats:
         """(width,)"""

@@ -31,6 +31,12 @@ def is_accurate(build: Callable[[bool], Any], inputs: list[Any]) -> bool:
     return bool(agreement >= MIN_INT8_COSINE)
 
 
+def quick_to_start(files: ModelFiles, graph: Path) -> Network:
+    """It is kept compiled, since compiling would be a third of a whole search command."""
+    compiled = files.prepared(f"{graph.parent.name}-compiled", lambda folder: Network(graph, compiled=folder))
+    return Network(graph, compiled=compiled)
+
+
 def quickest_graph(files: ModelFiles, part: str, build: Callable[[bool], Any], probes: Callable[[], list[Any]]) -> Path:
     def choose(folder: Path) -> None:
         save_graph(build(is_accurate(build, probes())), folder / GRAPH)
