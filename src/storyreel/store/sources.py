@@ -45,7 +45,8 @@ def cuts_of(reader: Reader, moments: list[Moment], handles: float) -> list[Cut]:
         source, number = sources[moment.video_id, moment.path], reader.number(moment.video_id) or 0
         start, end = max(moment.start - handles, 0), min(moment.end + handles, source.media.duration)
         lines = reader.transcript(number, start, end)
-        cuts.append(Cut(replace(moment, start=start, end=end), source, reader.metadata(number).rights, lines))
+        rights = reader.rights(number)  # As they stand now, which an older or hand-made moment may not have.
+        cuts.append(Cut(replace(moment, start=start, end=end, rights=rights), source, rights, lines))
     return cuts
 
 
