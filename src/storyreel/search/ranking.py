@@ -111,7 +111,9 @@ class Search:
     def _found_by(self, finder: Finder, depth: int) -> list[Evidence]:
         """The first round settles the lift, so that deeper ones agree with it."""
         hits = finder.find(depth, self._videos)
-        lift = self._lifts.setdefault(finder, finder.lift(hits[:FIRST_DEPTH]))
+        if finder not in self._lifts:
+            self._lifts[finder] = finder.lift(hits[:FIRST_DEPTH])
+        lift = self._lifts[finder]
         return [hit.changed_by(lift) for hit in hits] if lift else hits
 
     def _phrases(self, texts: TextSearch, depth: int) -> list[Evidence]:

@@ -165,8 +165,9 @@ def warm_up(workspace: Workspace) -> None:
     # Copying vectors to the GPU would cost a single question far more than it saves.
     workspace.folder.searches_on_gpu = may_use_gpu(workspace.settings) and faiss_has_gpu()
     with workspace.reading() as reader:
-        pictures, languages = workspace.models_for(reader).pictures, reader.languages()
+        models, languages = workspace.models_for(reader), reader.languages()
+    pictures = models.pictures
     pictures.encode([np.zeros((pictures.side, pictures.side, 3), np.uint8)])
-    if workspace.settings.rerank and any(languages):
-        workspace.models().reranker.score("a", "b")
+    if models.reranks and any(languages):
+        models.reranker.score("a", "b")
     _ = pictures.slates, current_pointer(workspace.path, "default", workspace.settings.cache_dir)
