@@ -28,7 +28,6 @@ class Text:
 
     sightings: list[Sighting]
     best: Sighting
-    start: float
     end: float
 
     @property
@@ -105,7 +104,7 @@ def gathered(sightings: list[Sighting]) -> list[Text]:
         if same := next((text for text in recent if goes_on(text, sighting)), None):
             same.add(sighting)
         else:
-            texts.append(Text([sighting], sighting, sighting.start, sighting.end))
+            texts.append(Text([sighting], sighting, sighting.end))
             recent.append(texts[-1])
     return texts
 
@@ -127,4 +126,4 @@ def goes_on(text: Text, sighting: Sighting) -> bool:
 def widened(text: Text) -> Sighting:
     """What moves was up for a while before and after the frames in which it was caught."""
     margin = FRAME_SECONDS if text.is_fleeting else 0
-    return Sighting(max(text.start - margin, 0), text.end + margin, text.best.box, text.best.reading)
+    return Sighting(max(text.sightings[0].start - margin, 0), text.end + margin, text.best.box, text.best.reading)
