@@ -9,7 +9,7 @@ from scipy import ndimage
 
 from storyreel.core.records import Floats, Pixels
 
-# The detector marks only the core of a line. These are the settings that it was published with.
+# The detector marks only the core of a line. A core that is sure enough is grown back to the whole line.
 MARKED, SURE, GROWTH = 0.3, 0.6, 1.6
 THINNEST_CORE = 2
 # The cores of short words are blobs whose direction means nothing, and most lines are level.
