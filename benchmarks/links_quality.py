@@ -14,10 +14,8 @@ from pathlib import Path
 from statistics import mean
 
 import numpy as np
-from gensim.corpora import Dictionary
-from gensim.matutils import cossim
-from gensim.models import TfidfModel
 from planting import created, plant
+from sklearn.feature_extraction.text import TfidfVectorizer
 
 from storyreel import Archive
 from storyreel.core.records import FileRecord, Footage, Material
@@ -35,9 +33,8 @@ def relevant(anchor):
 
 
 def tfidf(documents):
-    dictionary = Dictionary(documents.values())
-    model = TfidfModel(dictionary=dictionary)
-    return {key: model[dictionary.doc2bow(tokens)] for key, tokens in documents.items()}
+    rows = TfidfVectorizer(analyzer=list).fit_transform(documents.values()).toarray()
+    return dict(zip(documents, rows, strict=True))
 
 
 segments = {(video.id, each.start): each for video in videos for each in video.segments}
@@ -59,10 +56,8 @@ def table_row(anchors):
         for name, vectors in bags.items():
             if len(top) == 5:  # A count over fewer targets would measure precision.
                 figures[f"{name} n_u"].append(len({key for target in top for key in getattr(segments[target], name)}))
-            figures[f"{name} d_a"] += [
-                cossim(vectors[anchor.video_id, anchor.start], vectors[target]) for target in top
-            ]
-            figures[f"{name} d_i"] += [cossim(vectors[a], vectors[b]) for a, b in combinations(top, 2)]
+            figures[f"{name} d_a"] += [vectors[anchor.video_id, anchor.start] @ vectors[target] for target in top]
+            figures[f"{name} d_i"] += [vectors[a] @ vectors[b] for a, b in combinations(top, 2)]
     return ", ".join(f"{name} {mean(values):.3f}" for name, values in sorted(figures.items()) if values)
 
 

@@ -130,7 +130,7 @@ def test_progress_rises_to_the_whole(small_archive, videos):
     [
         (["--help"], "torch faiss ray openvino av"),
         (["search", "a cat"], "torch transformers av"),
-        (["links", "The dig.mp4", "--at", "1"], "torch openvino gensim"),
+        (["links", "The dig.mp4", "--at", "1"], "torch openvino numba"),
     ],
 )
 def test_commands_load_only_what_they_need(demo, arguments, unwanted):

@@ -1,11 +1,9 @@
-"""BiDNN, BiLDA and tf-idf, against their equations, planted truth and gensim."""
+"""BiDNN, BiLDA, word2vec and tf-idf, against their equations and planted truth."""
 
 import math
 
 import numpy as np
 import pytest
-from gensim.corpora import Dictionary
-from gensim.models import TfidfModel
 from scipy.optimize import linear_sum_assignment
 
 from storyreel.core.vectors import unit
@@ -15,6 +13,7 @@ from storyreel.linker.gibbs import sample_topics
 from storyreel.linker.learning import fit_apart, fit_model, start_fitter
 from storyreel.linker.model import Contents, LinkModel
 from storyreel.linker.vocabulary import Concepts, Token, fit_vocabulary, telling_words
+from storyreel.linker.word2vec import fit_word2vec
 
 
 @pytest.fixture(scope="module")
@@ -119,17 +118,23 @@ def test_the_number_of_topics_follows_the_archive():
     assert [topics_for(segments) for segments in (1, 100, 10_000, 10**7)] == [2, 14, 140, 700]
 
 
-def test_bags_are_gensims_tfidf():
-    documents = [
-        telling_words(text)
-        for text in ("The river, the river and a bridge", "A bridge of steel", "Steel and coal in a river town")
+def test_bags_are_tfidf():
+    texts = "The river, the river and a bridge", "A bridge of steel", "Steel and coal in a river town"
+    vocabulary = fit_vocabulary([[], *map(telling_words, texts)])
+    weighed = [
+        {vocabulary.spellings[n]: weight for n, weight in vocabulary.bag(telling_words(text)).items()} for text in texts
     ]
-    vocabulary, dictionary = (
-        fit_vocabulary(documents),
-        Dictionary([word.spelling for word in words] for words in documents),
+    assert weighed[0] == pytest.approx({"river": 2 / math.sqrt(5), "bridge": 1 / math.sqrt(5)})
+    length = math.hypot(1, 2, 1, 2)
+    assert weighed[2] == pytest.approx(
+        {"steel": 1 / length, "coal": 2 / length, "river": 1 / length, "town": 2 / length}
     )
-    model = TfidfModel(dictionary=dictionary, smartirs="ltc")
-    for words in documents:
-        counts = dictionary.doc2bow([word.spelling for word in words])
-        ours = {vocabulary.spellings[n]: weight for n, weight in vocabulary.bag(words).items()}
-        assert ours == pytest.approx({dictionary[n]: weight for n, weight in model[counts]})
+
+
+def test_word2vec_puts_the_words_of_a_planted_subject_together():
+    random = np.random.default_rng(0)
+    documents = [20 * subject + random.integers(20, size=15) for subject in random.integers(10, size=600)]
+    vectors = unit(fit_word2vec(documents, 201))
+    nearest = np.argsort(-vectors[:200] @ vectors.T, axis=1)[:, :20]
+    assert (nearest // 20 == np.arange(200)[:, None] // 20).mean() > 0.99
+    assert not vectors[200].any()

@@ -27,12 +27,12 @@ def note(event, arguments):
         with open(os.path.join(os.environ["WATCHER_FOLDER"], str(os.getpid())), "a") as file:
             print(library, file=file)
 
-watched = {"torch", "transformers", "faiss", "ctranslate2", "ray", "gensim", "numba", "scipy", "jinja2", "numpy"}
+watched = {"torch", "transformers", "faiss", "ctranslate2", "ray", "numba", "scipy", "jinja2", "numpy"}
 sys.addaudithook(note)
 """
 QUERY = "a royal wedding"
 QUERIES = [QUERY, "royal wedding", "the royal wedding", "royal weddings", "a royal wedding day", "a royal marriage"]
-FOR_FITTING = {"torch", "transformers", "gensim", "numba"}
+FOR_FITTING = {"torch", "transformers", "numba"}
 
 
 class Watch:
@@ -96,7 +96,7 @@ def test_the_indexer_has_speech_and_faiss_and_another_process_fits_the_link_mode
     processes = watch.command("index", videos, "--archive", tmp_path / "a")
     (indexer,) = (each for each in processes if "ctranslate2" in each)
     assert "faiss" in indexer and not indexer & FOR_FITTING
-    assert any(each >= {"torch", "gensim", "numba"} for each in processes)
+    assert any(each >= {"torch", "numba"} for each in processes)
     assert "river" in Archive(tmp_path / "a").video("spoken.mp4").transcript[0].text
 
 

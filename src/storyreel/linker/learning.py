@@ -1,12 +1,11 @@
-"""Fits the link model to a sample of segments, in a process of its own: it takes gensim, Numba and torch."""
+"""Fits the link model to a sample of segments, in a process of its own: it takes Numba and torch."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from storyreel.core.children import Child
-from storyreel.core.records import Floats, Integers
-from storyreel.core.vectors import unit
+from storyreel.core.records import Floats
 from storyreel.linker.bidnn import BiDNN, fit_bidnn
 from storyreel.linker.bilda import fit_bilda, topics_for
 from storyreel.linker.model import Contents, LinkModel, WordInputs
@@ -15,11 +14,10 @@ from storyreel.linker.spaces import fit_space
 from storyreel.linker.vocabulary import Concepts, fit_vocabulary
 
 LEAST_PAIRS = 8
-WORD2VEC_WIDTH = 100
 # All of a concept's usual fit would be too much to take away: in an archive of cats, "cat" is still a right label.
 USUAL_SHARE, USUAL_PRIOR = 0.7, 10
 
-_fitter = Child("fitting the link models", ahead=(__name__, "gensim.models", "storyreel.linker.gibbs", "torch"))
+_fitter = Child("fitting the link models", ahead=(__name__, "storyreel.linker.gibbs", "torch"))
 
 
 def start_fitter() -> None:
@@ -33,7 +31,7 @@ def stop_fitter() -> None:
 
 def fit_apart(contents: Contents, concepts: Concepts, linkable_segments: int, word2vec: bool = False) -> bytes:
     """What `fit_model` makes, in the form that `LinkModel.from_bytes` reads."""
-    if not linkable_segments and not any(contents.words):  # That takes NumPy alone.
+    if not linkable_segments:  # That takes NumPy alone.
         return fit_to_bytes(contents, concepts, linkable_segments, word2vec)
     return _fitter.call(f"{__name__}:fit_on_one_thread", contents, concepts, linkable_segments, word2vec)
 
@@ -72,6 +70,8 @@ def fit_model(contents: Contents, concepts: Concepts, linkable_segments: int, wo
         model, bidnn=bidnn_for(model.speech.centred(contents.speech), model.pictures.centred(contents.pictures))
     )
     if word2vec and model.bidnn:
+        from storyreel.linker.word2vec import fit_word2vec
+
         inputs = WordInputs(fit_word2vec(words, sizes[0]), fit_word2vec(labels, sizes[1]))
         model = replace(model, word_inputs=inputs, word_bidnn=bidnn_for(*inputs.averaged(words, labels)))
     return model
@@ -80,16 +80,3 @@ def fit_model(contents: Contents, concepts: Concepts, linkable_segments: int, wo
 def bidnn_for(speech: Floats, pictures: Floats) -> BiDNN | None:
     paired = speech.any(axis=1) & pictures.any(axis=1)
     return fit_bidnn(speech[paired], pictures[paired]) if paired.sum() >= LEAST_PAIRS else None
-
-
-def fit_word2vec(documents: list[Integers], size: int) -> Floats:
-    """(size, WORD2VEC_WIDTH), about the mean token, and zeros for a token that never occurs."""
-    from gensim.models import Word2Vec
-
-    table = np.zeros((size, WORD2VEC_WIDTH), np.float32)
-    if sentences := [each.tolist() for each in documents if len(each)]:
-        # One worker, because more would race and give other vectors each time.
-        fitted = Word2Vec(sentences, vector_size=WORD2VEC_WIDTH, window=10, min_count=1, sg=1, epochs=20, workers=1).wv
-        table[fitted.index_to_key] = unit(fitted.vectors)
-        table[fitted.index_to_key] -= table[np.concatenate(documents)].mean(axis=0)
-    return table

@@ -75,20 +75,14 @@ class Vocabulary:
 
 
 def fit_vocabulary(documents: Sequence[list[Token]]) -> Vocabulary:
-    if not any(documents):
-        return Vocabulary([], [], np.zeros(0, np.float32))
-    from gensim.corpora import Dictionary
-    from gensim.models import TfidfModel
-
-    dictionary = Dictionary([word.stem for word in words] for words in documents if words)
-    dictionary.filter_extremes(no_below=1, no_above=1, keep_n=MOST_WORDS)
+    having = Counter(stem for words in documents for stem in sorted({word.stem for word in words}))
+    commonest = dict(having.most_common(MOST_WORDS))
+    stems = [stem for stem in having if stem in commonest]
     # Smoothed, or in an archive of two videos the words that they share would weigh nothing.
-    idfs = TfidfModel(dictionary=dictionary, wglobal=lambda having, total: np.log2((total + 1) / having)).idfs
+    idf = np.log2((sum(map(bool, documents)) + 1) / np.array([having[stem] for stem in stems]))
     by_use = [word for word, _ in reversed(Counter(word for words in documents for word in words).most_common())]
-    spellings, stems = {word.stem: word.spelling for word in by_use}, [dictionary[n] for n in range(len(dictionary))]
-    return Vocabulary(
-        stems, [spellings[stem] for stem in stems], np.array([idfs[n] for n in range(len(stems))], np.float32)
-    )
+    spellings = {word.stem: word.spelling for word in by_use}
+    return Vocabulary(stems, [spellings[stem] for stem in stems], idf.astype(np.float32))
 
 
 @dataclass(frozen=True)
