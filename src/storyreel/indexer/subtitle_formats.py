@@ -70,7 +70,7 @@ def text_cues(text: str) -> Cues | None:
 
 
 def events(text: str, form: str, fps: float | None = None) -> list[Line]:
-    parsed = pysubs2.SSAFile.from_string(text, form, fps)
+    parsed = pysubs2.SSAFile.from_string(text, form, fps=fps)
     return [Line(event.start / 1000, event.end / 1000, event_text(event)) for event in parsed]
 
 
