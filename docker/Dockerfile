@@ -2,16 +2,19 @@
 #   docker build -f docker/Dockerfile -t storyreel .
 #   docker build -f docker/Dockerfile -t storyreel:gpu --build-arg KIND=gpu .
 # The GPU image gets CUDA from wheels and the driver from the host, so both start from plain Python.
-FROM python:3.11-slim-bookworm
+# The full image has the compiler that OpenTimelineIO needs.
+FROM python:3.14-trixie AS installed
 ARG KIND=cpu
+COPY pyproject.toml README.md LICENSE docker/install.sh /source/
+COPY src /source/src
+RUN /source/install.sh "$KIND" /source /opt/storyreel
+
+FROM python:3.14-slim-trixie
 
 # Contact sheets draw the scripts that there are fonts for. The second has Chinese, Japanese and Korean.
 RUN apt-get update && apt-get install -y --no-install-recommends fonts-noto-core fonts-wqy-microhei \
     && rm -rf /var/lib/apt/lists/*
-
-COPY pyproject.toml README.md LICENSE docker/install.sh /source/
-COPY src /source/src
-RUN /source/install.sh "$KIND" /source /opt/storyreel
+COPY --from=installed /opt/storyreel /opt/storyreel
 
 RUN useradd --uid 1000 --create-home storyreel && install -d -o storyreel /data /cache
 USER 1000

@@ -363,17 +363,17 @@ class Archive:
             if cluster := self._workspace.cluster:
                 cluster.marks()
 
-    def _answering(self, options: Any, known: Any = FilterOptions) -> AbstractContextManager["Answerer"]:
+    def _answering(self, options: Any, known: Any = FilterOptions) -> AbstractContextManager[Answerer]:
         from storyreel.workflows.ask import answering
 
         return answering(self._workspace, options, known)
 
-    def _looking_up(self) -> AbstractContextManager["Answerer"]:
+    def _looking_up(self) -> AbstractContextManager[Answerer]:
         from storyreel.workflows.ask import looking_up
 
         return looking_up(self._workspace)
 
-    def _approach(self, options: LinkOptions) -> "Approach":
+    def _approach(self, options: LinkOptions) -> Approach:
         from storyreel.workflows.ask import approach_for
 
         return approach_for(self.settings, options)

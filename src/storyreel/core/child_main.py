@@ -14,7 +14,7 @@ from typing import IO, Any
 from storyreel.core.children import Call, Progressed, Returned, send
 from storyreel.core.errors import StoryreelError
 
-received: "queue.SimpleQueue[Any]" = queue.SimpleQueue()
+received: queue.SimpleQueue[Any] = queue.SimpleQueue()
 
 
 def listen(requests: IO[bytes]) -> None:

@@ -96,7 +96,7 @@ class Child:
             with suppress(OSError), process:  # Leaving closes its pipes, and waits for it.
                 pass
 
-    def _running(self, ahead: Sequence[str] = ()) -> "subprocess.Popen[bytes]":
+    def _running(self, ahead: Sequence[str] = ()) -> subprocess.Popen[bytes]:
         # After a fork, the child is the other process's, and counts as ended here.
         if self._process is None or self._process.poll() is not None:
             self.close()
@@ -110,11 +110,11 @@ class Child:
             atexit.register(self.close)
         return self._process
 
-    def _exchange(self, process: "subprocess.Popen[bytes]", message: Call | None) -> Any:
+    def _exchange(self, process: subprocess.Popen[bytes], message: Call | None) -> Any:
         try:
             send(message, cast(IO[bytes], process.stdin))
             return pickle.load(cast(IO[bytes], process.stdout))
-        except (OSError, EOFError, pickle.UnpicklingError):
+        except OSError, EOFError, pickle.UnpicklingError:
             raise StoryreelError(
                 f"{self._work} failed: its process ended with status {process.wait()}, perhaps for lack of memory"
             ) from None

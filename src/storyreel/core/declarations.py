@@ -10,12 +10,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cache, reduce
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, TypeVar, Union, cast, get_args, get_origin
+from typing import Annotated, Any, Literal, Union, cast, get_args, get_origin
 
 from storyreel.core.arguments import check_choice, check_count
 from storyreel.core.errors import UsageError
 
-Group = TypeVar("Group")
 Seconds = Annotated[float, "seconds"]
 """A float with a name of its own, so that an interface can spell it in its own way."""
 
@@ -60,7 +59,7 @@ def _options_of(group: Any) -> Mapping[str, Option]:
     return options
 
 
-def checked(group: type[Group], given: Mapping[str, Any]) -> Group:
+def checked[Group](group: type[Group], given: Mapping[str, Any]) -> Group:
     """Every option of the group, within its limits. One that is left out, or None, has its default."""
     options = options_of(group)
     if unknown := given.keys() - options.keys():
@@ -73,7 +72,7 @@ def checked(group: type[Group], given: Mapping[str, Any]) -> Group:
     return cast(Group, values)
 
 
-def part_of(given: Mapping[str, Any], group: type[Group]) -> Group:
+def part_of[Group](given: Mapping[str, Any], group: type[Group]) -> Group:
     """Those of the given options that are in this group."""
     return cast(Group, {name: given[name] for name in options_of(group) if name in given})
 

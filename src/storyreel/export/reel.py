@@ -65,7 +65,7 @@ def is_our_video(file: Path) -> bool:
     try:
         with open_media(str(file)) as container:
             return container.metadata.get("comment") == MAKER
-    except (InputError, OSError):
+    except InputError, OSError:
         return False
 
 
@@ -90,7 +90,7 @@ def render(title: str, cuts: list[Cut], canvas: Canvas, file: Path, *, level: bo
         """Counted from the start of the reel, so that rounding never adds up."""
         return round(frame * RATE / rate)
 
-    def open_piece(piece: Piece) -> tuple[av.VideoFrame, Generator[av.VideoFrame, None, None], Sound]:
+    def open_piece(piece: Piece) -> tuple[av.VideoFrame, Generator[av.VideoFrame], Sound]:
         sound = Sound(piece.cut.source, piece.start, sample_at(piece.frames.stop) - sample_at(piece.frames.start))
         if level:
             sound.level()

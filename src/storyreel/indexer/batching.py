@@ -6,10 +6,6 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future
 from contextlib import contextmanager
-from typing import Generic, TypeVar
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 # How long a batch that is not full waits for more, and how often it asks whether any can come.
 LINGER_SECONDS, POLL_SECONDS = 1.0, 0.01
@@ -36,7 +32,7 @@ class Cores:
                 self._changed.notify_all()
 
 
-class Batcher(Generic[Item, Result]):
+class Batcher[Item, Result]:
     """Runs `model` on up to `size` items at a time, in `workers` threads.
 
     `submit` blocks while `backlog` items wait, which holds the decoders back and so bounds memory.

@@ -57,7 +57,7 @@ class DecoderProcess:
         self.waiting_since = time.monotonic()
         try:
             return pickle.load(self._replies)
-        except (EOFError, pickle.UnpicklingError):
+        except EOFError, pickle.UnpicklingError:
             if self.hung:
                 raise InputError("the decoder hung on it and was stopped") from None
             raise InputError(f"the decoder crashed on it (exit status {self.process.wait()})") from None

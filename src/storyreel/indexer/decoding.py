@@ -36,12 +36,12 @@ class Part:
         self.started: set[int] = set()
         check_duration(self.stated or 0)
 
-    def packets(self) -> Iterator[tuple["Part", "av.Packet[Any]"]]:
+    def packets(self) -> Iterator[tuple[Part, av.Packet[Any]]]:
         for packet in self.timeline.packets():
             check_duration(self.timeline.now)
             yield self, packet
 
-    def frames(self, packet: "av.Packet[Any]", decoder: Any) -> list[Any]:
+    def frames(self, packet: av.Packet[Any], decoder: Any) -> list[Any]:
         """A recording starts in the middle of a group of pictures as a rule, so errors count from the first frame."""
         try:
             frames = decoder.decode(packet)
@@ -127,7 +127,7 @@ class Decoding:
         shots, keyframes = (pictures.picker.shots, pictures.picker.keyframes) if pictures else ([], [])
         return Decoded(media, shots, keyframes, has_listened=self._is_listening and not lines)
 
-    def _packets(self) -> Iterator[tuple[Part, "av.Packet[Any]"]]:
+    def _packets(self) -> Iterator[tuple[Part, av.Packet[Any]]]:
         """Those of all the files in order of time, with news of how far they have come."""
         timeline, length = self._main.timeline, (self._main.container.duration or 0) / av.time_base
         streams = [part.packets() for part in (self._main, *self._sound_files.values())]

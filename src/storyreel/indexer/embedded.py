@@ -34,7 +34,7 @@ class TextTrack:
         if decoder.name == CAPTIONS:
             decoder.options = {"data_field": "first"}  # The second is for another language.
 
-    def push(self, packet: "av.Packet[Any]") -> None:
+    def push(self, packet: av.Packet[Any]) -> None:
         if packet.size:
             self._decode(packet)
 
@@ -48,7 +48,7 @@ class TextTrack:
             self.push_codes(ERASE_SCREEN, end)
             self._decode(av.Packet())
 
-    def _decode(self, packet: "av.Packet[Any]") -> None:
+    def _decode(self, packet: av.Packet[Any]) -> None:
         try:
             shown = self._decoder.decode2(packet)
         except av.FFmpegError:

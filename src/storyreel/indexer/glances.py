@@ -25,7 +25,7 @@ class Box(NamedTuple):
     right: float
     bottom: float
 
-    def holds(self, other: "Box") -> bool:
+    def holds(self, other: Box) -> bool:
         return around(self, other) == self
 
 
@@ -47,12 +47,12 @@ class Glance:
     change: float = 0.0
     flash: bool = False
 
-    def difference(self, other: "Glance") -> float:
+    def difference(self, other: Glance) -> float:
         this, other = aligned(self, other)
         return int(np.abs(this.pixels - other.pixels).sum()) / self.pixels.size
 
     @cached_property
-    def pattern(self) -> NDArray[np.float32]:
+    def pattern(self) -> NDArray[np.floating]:
         grey = self.pixels.reshape(-1, 3) @ np.full(3, 1 / 3, np.float32)
         return grey - grey.mean()
 
@@ -70,7 +70,7 @@ class Glance:
         colours = (self.pixels.reshape(-1, 3) >> 6) @ np.array([16, 4, 1], np.int16)
         return np.bincount(colours, minlength=64) / len(colours)
 
-    def recolouring(self, other: "Glance") -> float:
+    def recolouring(self, other: Glance) -> float:
         """The share of the picture whose colour the other lacks."""
         this, other = aligned(self, other)
         return float(np.abs(this.palette - other.palette).sum()) / 2
@@ -89,7 +89,7 @@ class Glance:
         """Black, white or grey all over."""
         return self.contrast < BLANK_CONTRAST and float(np.ptp(self.colour)) < COLOUR_SHIFT
 
-    def layout_match(self, other: "Glance") -> float:
+    def layout_match(self, other: Glance) -> float:
         """Near 1 when the same things are in the same places, however the light has changed."""
         this, other = aligned(self, other)
         return float(this.pattern @ other.pattern) / this.pattern.size / max(this.contrast * other.contrast, 1.0)

@@ -30,7 +30,7 @@ class Candidate:
     def time(self) -> float:
         return self.glance.time
 
-    def changed_share(self, other: "Candidate") -> float:
+    def changed_share(self, other: Candidate) -> float:
         this, that = aligned(self.glance, other.glance)
         return float((np.abs(this.pixels - that.pixels) > CHANGED_LEVEL).any(axis=2).mean())
 

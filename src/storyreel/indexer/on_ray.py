@@ -157,7 +157,7 @@ class RayAnalyser:
             post, actor = self._take_slot()
             try:
                 return self._result(actor.call.remote(method, *arguments, **options))
-            except (RayActorError, ray.exceptions.OutOfMemoryError, ray.exceptions.ObjectLostError):
+            except RayActorError, ray.exceptions.OutOfMemoryError, ray.exceptions.ObjectLostError:
                 with self._replacing:
                     if post.actor is actor and not self._stopped.is_set():
                         log.warning("A Ray worker died, and its files go to another")

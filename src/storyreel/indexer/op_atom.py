@@ -124,7 +124,7 @@ def read_atom(path: str, stamp: str) -> Atom | None:
                 (container.duration or 0) / av.time_base,
                 container.metadata.get("material_package_umid", ""),
             )
-    except (InputError, OSError):
+    except InputError, OSError:
         return None
     if len(kinds) != 1:
         return None

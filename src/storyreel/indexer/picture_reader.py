@@ -46,7 +46,7 @@ class PictureReader:
         decoder.thread_type = "AUTO"
         decoder.thread_count = request.threads if header.pixels_in(stream) >= THREADED_PIXELS else 1
 
-    def push(self, frame: av.VideoFrame, packet: "av.Packet[Any]") -> float:
+    def push(self, frame: av.VideoFrame, packet: av.Packet[Any]) -> float:
         """Returns the time at which the frame is shown."""
         time = self.end if frame.time is None else max(frame.time, 0.0)
         check_duration(time)

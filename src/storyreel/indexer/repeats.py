@@ -23,7 +23,7 @@ class Screen:
     emphasis: str
 
     @classmethod
-    def of(cls, start: float, end: float, rows: list[list[str]], emphasis: str) -> "Screen":
+    def of(cls, start: float, end: float, rows: list[list[str]], emphasis: str) -> Screen:
         words = tuple(word for row in rows for word in row)
         return cls(start, max(start, end), words, tuple(accumulate(map(len, rows))), emphasis)
 

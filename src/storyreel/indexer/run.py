@@ -138,9 +138,7 @@ class Run:
             writer.mark_offline(news)
         return reports | {path: FileReport(path, "offline", cause) for path, cause in causes.items()}
 
-    def _ingest(
-        self, work: dict[str, Found], entries: dict[str, Metadata], asked_for: set[str]
-    ) -> dict[str, "Outcome"]:
+    def _ingest(self, work: dict[str, Found], entries: dict[str, Metadata], asked_for: set[str]) -> dict[str, Outcome]:
         from storyreel.indexer.ingest import Ingester
 
         models = self.models.for_indexing()
@@ -148,7 +146,7 @@ class Run:
         ingester = Ingester(self.folder, models, analyser, self.orders)
         meter = Meter({path: found.size for path, found in work.items()}, self.on_progress)
 
-        def ingest(path: str) -> tuple[str, "Outcome"]:
+        def ingest(path: str) -> tuple[str, Outcome]:
             def on_share(share: float) -> None:
                 meter.advance(path, share)
 
@@ -176,7 +174,7 @@ class Run:
             analyser.close()
         return outcomes
 
-    def _analyser(self, models: Models) -> "AnyAnalyser":
+    def _analyser(self, models: Models) -> AnyAnalyser:
         if self.orders.ray:
             from storyreel.indexer.on_ray import RayAnalyser
 

@@ -161,7 +161,7 @@ class ShotDetector:
 def is_caption(before: Glance, after: Glance) -> bool:
     """Whether only the foot of a picture has changed."""
     above = np.abs(after.pixels - before.pixels)[:ROWS_ABOVE_CAPTIONS].mean()
-    return above < CUT_DIFFERENCE / CUT_OVER_MOTION and not (before.blank or after.blank)
+    return float(above) < CUT_DIFFERENCE / CUT_OVER_MOTION and not (before.blank or after.blank)
 
 
 def is_blend(first: Glance, middle: Glance, last: Glance, residue: float) -> bool:
@@ -180,7 +180,7 @@ def is_wipe(first: Glance, middle: Glance, last: Glance) -> bool:
         return False
     is_last = from_last < from_first
     is_mixed = WIPE_SHARE < is_last.mean() < 1 - WIPE_SHARE
-    return is_mixed and all(np.diff(is_last, axis=axis).mean() < WIPE_RESIDUE for axis in (0, 1))
+    return bool(is_mixed) and all(np.diff(is_last, axis=axis).mean() < WIPE_RESIDUE for axis in (0, 1))
 
 
 def stands_out(frames: list[Glance], at: int) -> bool:

@@ -91,7 +91,7 @@ class LinkModel:
         return save(arrays | {"json": np.frombuffer(rest.encode(), np.uint8)})
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> "LinkModel":
+    def from_bytes(cls, data: bytes) -> LinkModel:
         flat = load(data)
         flat |= json.loads(flat.pop("json").tobytes())
         parts: dict[str, Any] = {}

@@ -43,7 +43,9 @@ class ReuploadCheck:
         numbers = np.array(list(self._reader.parts_during(Keyframe, video, target["start"], target["end"])), np.int64)
         frames = self._reader.vectors("keyframes").rows(np.full(len(numbers), video), numbers)
         same = self._reader.spaces[PICTURES.name].calibration.same
-        return len(frames) > 0 and ((frames @ self._own_frames.T).max(axis=1) >= same).mean() >= SAME_FRAMES_SHARE
+        return (
+            len(frames) > 0 and float(((frames @ self._own_frames.T).max(axis=1) >= same).mean()) >= SAME_FRAMES_SHARE
+        )
 
     def _same_words(self, row: int) -> bool:
         """Against three segments in a row, since an upload that starts elsewhere is cut up differently."""

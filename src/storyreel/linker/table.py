@@ -51,7 +51,7 @@ class Postings:
 class LinkTable:
     """As of one state of the archive. Rows are in order of content id, so ties fall the same way in every copy."""
 
-    def __init__(self, reader: Reader, earlier: "LinkTable | None") -> None:
+    def __init__(self, reader: Reader, earlier: LinkTable | None) -> None:
         self.fitting: Fitting | None = stored_fitting(reader)
         videos = reader.live_videos()
         self.model = load_model(reader) or stand_in_model(reader, videos)

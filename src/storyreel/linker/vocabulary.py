@@ -39,7 +39,7 @@ def telling_words(text: str, language: str = "") -> list[Token]:
             for a, b in zip(words, [*words[1:], ""], strict=False)
         ]
     words = [word for word in words if len(word) > 1 and word not in idle and word not in FILLERS]
-    return list(map(Token, words, stems_of(words, language)))
+    return list(map(Token, words, stems_of(words, language), strict=True))
 
 
 @dataclass(frozen=True)

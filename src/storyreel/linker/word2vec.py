@@ -25,8 +25,8 @@ def fit_word2vec(documents: list[Integers], size: int) -> Floats:
         kept = random.random(len(tokens)) < np.sqrt(rarity) + rarity
         drawn = random.choice(size, len(tokens) * NEGATIVES, p=noise / noise.sum())
         train_epoch(vectors, contexts, tokens[kept], owners[kept], drawn, rate, random)
-    vectors = unit(vectors)
-    return (vectors - vectors[tokens].mean(axis=0)) * (shares > 0)[:, None]
+    table = unit(vectors)
+    return (table - table[tokens].mean(axis=0)) * (shares > 0)[:, None]
 
 
 @njit(cache=True, nogil=True, fastmath=True)  # type: ignore[untyped-decorator]

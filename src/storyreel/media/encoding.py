@@ -23,9 +23,7 @@ def add_streams(
     return video, container.add_stream("aac", RATE, {"aac_coder": "fast"}, layout="stereo", bit_rate=sound_bits)
 
 
-def encode_picture(
-    stream: av.VideoStream, frame: av.VideoFrame, number: int, *, is_key: bool
-) -> list["av.Packet[Any]"]:
+def encode_picture(stream: av.VideoStream, frame: av.VideoFrame, number: int, *, is_key: bool) -> list[av.Packet[Any]]:
     """The type has to be set, or the encoder would copy the source's keyframes."""
     frame.pts, frame.time_base = number, 1 / stream.codec_context.framerate
     frame.pict_type = PictureType.I if is_key else PictureType.NONE

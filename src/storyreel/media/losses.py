@@ -39,7 +39,7 @@ class LossWatch:
         self._read_to_time = 0.0
         self._read_to_byte = self._checked_to_byte = 0
 
-    def shows_loss(self, packet: "av.Packet[Any]", time: float, length: float) -> bool:
+    def shows_loss(self, packet: av.Packet[Any], time: float, length: float) -> bool:
         stream = self._streams[packet.stream_index]
         if packet.pos is not None:
             if self._format in TIGHT and packet.pos - self._read_to_byte > SKIPPED_BYTES:

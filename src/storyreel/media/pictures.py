@@ -48,7 +48,7 @@ class Canvas:
     rate: Fraction
 
     @classmethod
-    def within(cls, width: int, height: int, rate: Fraction, longest: int, shortest: int) -> "Canvas":
+    def within(cls, width: int, height: int, rate: Fraction, longest: int, shortest: int) -> Canvas:
         """Of this shape, no larger than the bounds, and even as H.264 needs. Sound alone gets a small black picture."""
         width, height = (width, height) if width and height else (640, 360)
         scale = min(1, longest / max(width, height), shortest / min(width, height))
@@ -73,7 +73,7 @@ def usual_matrix(width: int, height: int) -> int:
     return BT709 if max(width, height) >= 1280 or min(width, height) > 576 else BT601
 
 
-def pictures_at(source: Source, times: list[float], canvas: Canvas) -> Generator[av.VideoFrame, None, None]:
+def pictures_at(source: Source, times: list[float], canvas: Canvas) -> Generator[av.VideoFrame]:
     """One for each time, and the same object where the picture has not changed."""
     if not source.media.width:
         yield from [canvas.black()] * len(times)

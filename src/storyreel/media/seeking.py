@@ -26,7 +26,7 @@ UNORDERED = ("avi", "asf")
 
 def frames_from(
     source: Source, choose: Callable[[InputContainer], Sequence[Any]], time: float
-) -> Generator[tuple[Any, Any], None, None]:
+) -> Generator[tuple[Any, Any]]:
     """Streams and their frames, from the frame that is current at `time`, or from a little before."""
     source.require_online()
     with blamed_on(source.path):
@@ -65,14 +65,14 @@ def seek(container: InputContainer, streams: Sequence[Any], time: float) -> bool
     return False
 
 
-def placed_packets(container: InputContainer, streams: Sequence[Any]) -> Iterator["av.Packet[Any]"]:
+def placed_packets(container: InputContainer, streams: Sequence[Any]) -> Iterator[av.Packet[Any]]:
     timeline, wanted = Timeline(container), {stream.index for stream in streams}
     for packet in timeline.packets():
         if packet.stream_index in wanted:
             yield packet
 
 
-def group_at(packets: Iterator["av.Packet[Any]"], time: float) -> tuple[list["av.Packet[Any]"], bool]:
+def group_at(packets: Iterator[av.Packet[Any]], time: float) -> tuple[list[av.Packet[Any]], bool]:
     """Reads past `time`. Gives the packets since the last keyframe before it, and whether there was one."""
     group, has_key = deque[Any](maxlen=LONGEST_GROUP_PACKETS), False
     for packet in packets:
@@ -86,7 +86,7 @@ def group_at(packets: Iterator["av.Packet[Any]"], time: float) -> tuple[list["av
     return list(group), has_key
 
 
-def shown_at(group: list["av.Packet[Any]"], time: float) -> int | None:
+def shown_at(group: list[av.Packet[Any]], time: float) -> int | None:
     return max((each.pts for each in group if each.pts is not None and each.pts * each.time_base <= time), default=None)
 
 

@@ -55,7 +55,7 @@ class Sound:
             track.stereo[: len(ramp)] *= ramp
             track.stereo[self.samples - len(ramp) :] *= ramp[::-1]
 
-    def _read(self, source: Source, start: float) -> list["Track"]:
+    def _read(self, source: Source, start: float) -> list[Track]:
         tracks: dict[int, Track] = {}
 
         def choose(container: InputContainer) -> list[av.AudioStream]:
@@ -71,7 +71,7 @@ class Sound:
                     break
         return list(tracks.values())
 
-    def _choose_mix(self) -> list[tuple["Track", Floats]]:
+    def _choose_mix(self) -> list[tuple[Track, Floats]]:
         """The first track that is heard. Mono ones in its language join it, as its other side or as microphones."""
         heard = [
             track for track in self._tracks if track.product(0, track, 0) + track.product(1, track, 1) > SILENT_POWER
@@ -122,7 +122,7 @@ class Track:
             if first < last:
                 self.stereo[first:last] = samples[first - position : last - position]
 
-    def product(self, side: int, other: "Track", other_side: int) -> float:
+    def product(self, side: int, other: Track, other_side: int) -> float:
         """The mean product of two channels."""
         return float(np.einsum("s,s", self.stereo[:, side], other.stereo[:, other_side])) / max(len(self.stereo), 1)
 

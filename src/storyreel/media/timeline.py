@@ -34,7 +34,7 @@ class Timeline:
         self._damaged: list[float] = []
         self._losses = LossWatch(container)
 
-    def packets(self) -> Iterator["av.Packet[Any]"]:
+    def packets(self) -> Iterator[av.Packet[Any]]:
         """Every packet that can be read, placed on the timeline. Reading goes on past damage."""
         for _ in range(MAX_READ_ERRORS):
             try:
@@ -47,7 +47,7 @@ class Timeline:
                     raise
                 self.mark_damage()
 
-    def _place(self, packet: "av.Packet[Any]") -> None:
+    def _place(self, packet: av.Packet[Any]) -> None:
         stamp = packet.dts if packet.dts is not None else packet.pts
         if stamp is None or not packet.time_base:
             return

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files as package_files
 from pathlib import Path
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -20,14 +20,12 @@ from storyreel.models.picturing import Picturing
 from storyreel.models.prepared import give_back_memory, short_hash
 from storyreel.models.roles import PICTURES, Role
 
-Loaded = TypeVar("Loaded")
-
-_families: dict[str, type["Encoder"]] = {}
+_families: dict[str, type[Encoder]] = {}
 _loaded: dict[Hashable, Any] = {}
 _locks: dict[Hashable, threading.Lock] = {}
 
 
-def once(key: Hashable, load: Callable[[], Loaded]) -> Loaded:
+def once[Loaded](key: Hashable, load: Callable[[], Loaded]) -> Loaded:
     """What is loaded serves every archive in the process."""
     with _locks.setdefault(key, threading.Lock()):
         if key not in _loaded:

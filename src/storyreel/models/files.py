@@ -40,7 +40,7 @@ class ModelFiles:
         """A folder is made absolute, so that an archive finds it from anywhere."""
         return str(Path(self.name).expanduser().absolute()) if self.is_folder else self.name
 
-    def needing(self, needs: tuple[str, ...]) -> "ModelFiles":
+    def needing(self, needs: tuple[str, ...]) -> ModelFiles:
         return ModelFiles(self.name, self.cache_dir, needs)
 
     @cached_property

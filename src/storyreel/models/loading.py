@@ -39,12 +39,12 @@ class Models:
         self._wanted: dict[Role, Space] = {}
         self._files: dict[Space, ModelFiles] = {}
 
-    def in_spaces(self, spaces: Mapping[str, Space]) -> "Models":
+    def in_spaces(self, spaces: Mapping[str, Space]) -> Models:
         bound = copy.copy(self)
         bound.spaces = spaces
         return bound
 
-    def for_indexing(self) -> "Models":
+    def for_indexing(self) -> Models:
         moved = copy.copy(self)
         moved._placement = Placement(
             torch_device(self._settings), self._settings.workers, self._settings.exact_pictures
@@ -100,7 +100,7 @@ class Models:
         return ModelFiles(self._settings.speech_model, self._cache_dir).recorded_name
 
     @property
-    def speech(self) -> "Recogniser":
+    def speech(self) -> Recogniser:
         from storyreel.models.speech.recognisers import load_recogniser
 
         settings, on_gpu = self._settings, self.speech_on_gpu
@@ -120,7 +120,7 @@ class Models:
         return self._settings.workers if self.on_gpu else max(self._settings.workers // 2, 1)
 
     @property
-    def screen(self) -> "PaddleOcr":
+    def screen(self) -> PaddleOcr:
         """On the CPU, wherever the others run."""
         from storyreel.models.reading.paddle import PaddleOcr
 
@@ -141,7 +141,7 @@ class Models:
         return ModelFiles(RERANKER, self._cache_dir, ("tokenizer.json", "sentencepiece.bpe.model"))
 
     @property
-    def reranker(self) -> "Reranker":
+    def reranker(self) -> Reranker:
         from storyreel.models.reranking import Reranker
 
         return once("reranker", lambda: Reranker(self._reranker_files))

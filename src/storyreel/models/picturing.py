@@ -25,7 +25,7 @@ class Picturing:
         spread = np.vstack([scenes - centre, statements - statements.mean(axis=0)])
         direction = gap - np.linalg.solve(spread @ spread.T + RIDGE * np.eye(len(spread)), spread @ gap) @ spread
         plain = np.quantile(np.linalg.norm(scenes - centre, axis=1), PLAIN_SHARE)
-        return cls(centre, max(float(plain), 1e-6), direction / max(gap @ direction, 1e-9))
+        return cls(centre, max(float(plain), 1e-6), direction / max(float(gap @ direction), 1e-9))
 
     def detail(self, query: Floats) -> float:
         """1 for a plain query such as "a crowd". One that asks for more must stand out from the usual by more."""

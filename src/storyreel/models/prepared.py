@@ -36,7 +36,7 @@ def is_whole(folder: Path) -> bool:
     try:
         listed = json.loads((folder / CONTENTS).read_bytes())
         return all(sampled_digest(folder / name) == digest for name, digest in listed.items())
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return False
 
 

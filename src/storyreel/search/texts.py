@@ -44,7 +44,7 @@ class TextSearch:
     def judge(self, keys: list[Key]) -> list[Evidence]:
         return [each.evidence() for each in self._judged(keys)]
 
-    def _judged(self, keys: list[Key]) -> list["Judged"]:
+    def _judged(self, keys: list[Key]) -> list[Judged]:
         passages, stems = self._reader.parts_at(Passage, keys), self._reader.own_text_index.stems_at(keys)
         cosines = self._vectors.rows(*np.array(keys, np.int64).reshape(-1, 2).T) @ self._meaning
         judged = []
@@ -57,7 +57,7 @@ class TextSearch:
                 )
         return judged
 
-    def _rerank(self, judged: Sequence["Judged"]) -> dict[Key, float]:
+    def _rerank(self, judged: Sequence[Judged]) -> dict[Key, float]:
         """What each passage gains by being read. Those from release 0.1 have no language, and keep to its models."""
         if not self._models or not self._models.reranks or not self._meaning.any():
             return {}

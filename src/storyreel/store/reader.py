@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -42,8 +42,6 @@ from storyreel.store.track_queries import LINE, LIVE, TrackQueries
 if TYPE_CHECKING:
     from storyreel.store.backends.faiss.vector_index import VectorIndex
 
-Part = TypeVar("Part", Shot, Keyframe, Line, Passage, Segment)
-Loaded = TypeVar("Loaded")
 
 TABLES: dict[type, str] = {
     Shot: "shots",
@@ -52,6 +50,7 @@ TABLES: dict[type, str] = {
     Passage: "passages",
     Segment: "segments",
 }
+type AnyPart = Shot | Keyframe | Line | Passage | Segment
 
 
 class Facts(NamedTuple):
@@ -70,7 +69,7 @@ class Change(NamedTuple):
 
 
 @contextmanager
-def reading(folder: ArchiveFolder) -> Iterator["Reader"]:
+def reading(folder: ArchiveFolder) -> Iterator[Reader]:
     with folder.database.read() as connection:
         yield Reader(folder, connection)
 
@@ -103,7 +102,7 @@ class Reader(Queries):
     def shelves(self) -> dict[str, StoredShelf]:
         return {shelf.name: shelf for each in self.stored_spaces if each.state == "active" for shelf in each.shelves}
 
-    def once_switched_to(self, staged: StoredSpace) -> "Reader":
+    def once_switched_to(self, staged: StoredSpace) -> Reader:
         """The same state, as it will be read when the staged space is in use."""
         reader = copy.copy(self)
         reader.spaces = self.spaces | {staged.space.role: staged.space}
@@ -197,10 +196,10 @@ class Reader(Queries):
         latest = self._rows(f"{query} start <= ? ORDER BY start DESC LIMIT 1", video, time).fetchone()
         return latest or self._rows(f"{query} number = 0", video).fetchone()
 
-    def parts(self, part: type[Part], video: int, first: int = 0, last: int = 2**62) -> list[Part]:
+    def parts[Part: AnyPart](self, part: type[Part], video: int, first: int = 0, last: int = 2**62) -> list[Part]:
         return list(self._parts(part, "number BETWEEN ? AND ?", video, first, last).values())
 
-    def parts_during(self, part: type[Part], video: int, start: float, end: float) -> dict[int, Part]:
+    def parts_during[Part: AnyPart](self, part: type[Part], video: int, start: float, end: float) -> dict[int, Part]:
         """By number, those that overlap the span."""
         return self._parts(part, '"end" > ? AND start < ?', video, start, end)
 
@@ -212,7 +211,7 @@ class Reader(Queries):
     def passages_of(self, video: int, kinds: Iterable[str]) -> dict[int, Passage]:
         return self._parts(Passage, "kind IN (SELECT value FROM json_each(?))", video, json.dumps(list(kinds)))
 
-    def parts_at(self, part: type[Part], keys: Iterable[Key]) -> dict[Key, Part]:
+    def parts_at[Part: AnyPart](self, part: type[Part], keys: Iterable[Key]) -> dict[Key, Part]:
         query = f"""SELECT part.* FROM json_each(?) AS key CROSS JOIN {TABLES[part]} AS part
                     ON video = key.value >> 32 AND number = key.value & 0xFFFFFFFF"""
         rows, make = self._rows(query, json.dumps([video << 32 | number for video, number in keys])), maker_of(part)
@@ -244,7 +243,7 @@ class Reader(Queries):
         data = self._value(query, video, self.shelves[shelf].kind, self.width(shelf))
         return np.frombuffer(data or b"", "<f2").reshape(-1, self.width(shelf))
 
-    def vectors(self, shelf: str) -> "VectorIndex":
+    def vectors(self, shelf: str) -> VectorIndex:
         from storyreel.store.backends.faiss.vector_index import VectorIndex
 
         stored = self.shelves[shelf]
@@ -254,7 +253,7 @@ class Reader(Queries):
             lambda earlier: VectorIndex(self._connection, self.folder, stored, earlier),
         )
 
-    def cached(self, name: str, version: object, load: Callable[[Any], Loaded]) -> Loaded:
+    def cached[Loaded](self, name: str, version: object, load: Callable[[Any], Loaded]) -> Loaded:
         """What `load` makes of the value held for another version, or of None. Queries share the result."""
         with self.folder.loading.setdefault(name, threading.Lock()):
             held_version, value = self.folder.loaded.get(name, (None, None))
@@ -263,11 +262,11 @@ class Reader(Queries):
                 self.folder.loaded[name] = version, value
             return value
 
-    def _parts(self, part: type[Part], test: str, video: int, *parameters: object) -> dict[int, Part]:
+    def _parts[Part: AnyPart](self, part: type[Part], test: str, video: int, *parameters: object) -> dict[int, Part]:
         query, make = f"SELECT * FROM {TABLES[part]} WHERE video = ? AND {test} ORDER BY number", maker_of(part)
         return {row[1]: make(*row[2:]) for row in self._rows(query, video, *parameters)}
 
 
-def maker_of(part: type[Part]) -> Callable[..., Any]:
+def maker_of[Part: AnyPart](part: type[Part]) -> Callable[..., Any]:
     """Lines come without their words, which take long to read and are seldom wanted. `transcript` has them."""
     return (lambda start, end, text, language, _: Line(start, end, text, language)) if part is Line else part

@@ -121,7 +121,7 @@ class Checkpoint:
                     number: {name: saved.get_tensor(f"{number}/{name}").clone() for name in ADAM_STATE}
                     for number, _ in enumerate(trainer.policy.parameters())
                 }
-        except (OSError, SafetensorError):
+        except OSError, SafetensorError:
             return []
         trainer.policy.load_state_dict(weights)
         trainer.optimiser.load_state_dict(trainer.optimiser.state_dict() | {"state": state})

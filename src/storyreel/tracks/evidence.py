@@ -53,7 +53,7 @@ class Evidence(NamedTuple):
     `words` are those of the query that the text holds, and `why_words` says so even where they are no reason alone.
     """
 
-    signal: "Signal"
+    signal: Signal
     video: int
     number: int
     start: float
@@ -65,7 +65,7 @@ class Evidence(NamedTuple):
     words: frozenset[str] = frozenset()
     why_words: str = ""
 
-    def changed_by(self, gain: float) -> "Evidence":
+    def changed_by(self, gain: float) -> Evidence:
         return self._replace(strength=self.strength + gain)
 
 
@@ -110,7 +110,7 @@ class Finder(Signal, ABC):
         """What all its hits gain or lose, given how the best ones compare."""
         return 0.0
 
-    def steered(self, guides: Floats) -> "Finder":
+    def steered(self, guides: Floats) -> Finder:
         """Leaning towards pictures of the subject, if it can."""
         return self
 

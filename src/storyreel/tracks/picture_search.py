@@ -112,15 +112,15 @@ class PictureSearch(Finder):
     def on_average(self, reader: Reader, query: Query, videos: Integers) -> Floats:
         return self.strengths(reader.vectors("video_pictures").rows(videos, 0))
 
-    def steered(self, guides: Floats) -> "PictureSearch":
+    def steered(self, guides: Floats) -> PictureSearch:
         """Towards what sets the guide images apart from the archive's usual picture."""
         if self.background is None:
             return self
         videos = np.array(self.reader.live_videos()[:USUAL_VIDEOS], np.int64)
         usual = self.vectors(videos, self.reader.vectors(self.shelf).counts(videos) // 2)
-        usual = usual.sum(axis=0) / max(usual.any(axis=1).sum(), 1)
+        usual = usual.sum(axis=0) / max(int(usual.any(axis=1).sum()), 1)
         lean = guides.mean(axis=0) - usual
-        lean -= (lean @ usual) / max(usual @ usual, 1e-9) * usual  # The usual picture neither gains nor loses.
+        lean -= (lean @ usual) / max(float(usual @ usual), 1e-9) * usual  # The usual picture neither gains nor loses.
         return replace(self, query=self.query + GUIDE_PULL * self.calibration.query.step * lean)
 
     def vectors(self, videos: Integers, numbers: Integers) -> Floats:

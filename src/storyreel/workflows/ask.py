@@ -63,7 +63,7 @@ class Answerer:
         is_empty = self.videos is not None and not len(self.videos)
         return notices or (["No video passes the filters."] if is_empty else [])
 
-    def among(self, videos: Sequence[int]) -> "Answerer":
+    def among(self, videos: Sequence[int]) -> Answerer:
         """The same view, of those of these videos that are in scope."""
         narrowed, named = copy.copy(self), np.unique(np.array(videos, np.int64))
         narrowed.videos = named if self.videos is None else np.intersect1d(named, self.videos)
@@ -104,7 +104,7 @@ class Answerer:
         return Span(anchor.video, *ends, time, 1, why)
 
     def links(
-        self, anchors: list[Anchor], limit: int, approach: "Approach", *, as_one_page: bool = False
+        self, anchors: list[Anchor], limit: int, approach: Approach, *, as_one_page: bool = False
     ) -> list[list[Link]]:
         from storyreel.linker.links import Linker
 
@@ -113,12 +113,12 @@ class Answerer:
         found = Linker(self.reader, self.videos, approach).links(anchors, limit, as_one_page=as_one_page)
         return [[self._link(kind, span) for kind, span in links] for links in found]
 
-    def links_from(self, spans: list[Span], limit: int, approach: "Approach") -> list[list[Link]]:
+    def links_from(self, spans: list[Span], limit: int, approach: Approach) -> list[list[Link]]:
         return self.links(
             [Anchor(span.video, span.start, span.end) for span in spans], limit, approach, as_one_page=True
         )
 
-    def all_links(self, limit: int, approach: "Approach") -> Iterator[SegmentLinks]:
+    def all_links(self, limit: int, approach: Approach) -> Iterator[SegmentLinks]:
         videos = self.videos_in_scope().tolist()
         anchors = (
             Anchor(video, each.start, each.end) for video in videos for each in self.reader.parts(Segment, video)
@@ -147,7 +147,7 @@ def looking_up(workspace: Workspace) -> Iterator[Answerer]:
         yield Answerer(reader, workspace.models_for(reader), Filters(), {})
 
 
-def approach_for(settings: Settings, options: LinkOptions) -> "Approach":
+def approach_for(settings: Settings, options: LinkOptions) -> Approach:
     from storyreel.linker.links import Approach
 
     diversity = options.get("diversity")

@@ -51,7 +51,7 @@ class Summariser:
         moments = [self._answerer.moment(span) for span in spans]
         return Summary(search.query.text if search else "", moments, notices, guides), spans
 
-    def example(self, search: Search) -> "Frames":
+    def example(self, search: Search) -> Frames:
         """What the pointer network would be shown, for training."""
         search.steer(images := self._guides(search)[0])
         candidates = self._candidates(search, self._brief.most_moments)

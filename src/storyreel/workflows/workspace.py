@@ -46,7 +46,7 @@ class Workspace:
         return self._folder
 
     @property
-    def cluster(self) -> "Mirror | None":
+    def cluster(self) -> Mirror | None:
         folder = self.folder
         if self.settings.elasticsearch and not self._mirror:
             from storyreel.linker.model import label_segments

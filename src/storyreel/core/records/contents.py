@@ -92,7 +92,7 @@ class Metadata:
         chapters = tuple(map(Line.from_json, data["chapters"]))
         return cls(**{**data, "tags": tuple(data["tags"]), "chapters": chapters})
 
-    def over(self, other: "Metadata") -> "Metadata":
+    def over(self, other: Metadata) -> Metadata:
         """This metadata, with its gaps filled from `other`."""
         merged = {name: getattr(self, name) or getattr(other, name) for name in self.__slots__}
         return Metadata(**{**merged, "fields": other.fields | self.fields})

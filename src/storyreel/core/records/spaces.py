@@ -1,11 +1,9 @@
 """A space is one model's vectors. Vectors of two spaces are never compared."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, Self, TypeVar
+from typing import Any, Literal, Self
 
 from storyreel.core.records.kinds import Floats
-
-Score = TypeVar("Score", float, Floats)
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,7 +13,7 @@ class Scale:
     match: float
     step: float
 
-    def strength(self, score: Score) -> Score:
+    def strength[Score: (float, Floats)](self, score: Score) -> Score:
         return (score - self.match) / self.step
 
 
@@ -58,7 +56,7 @@ class Space:
         }
         return cls(**data | parts)
 
-    def compares_with(self, other: "Space") -> bool:
+    def compares_with(self, other: Space) -> bool:
         return (self.fingerprint, self.recipe) == (other.fingerprint, other.recipe)
 
 

@@ -56,7 +56,7 @@ class Ending:
         self.files: list[str] = []
 
     @cached_property
-    def longer(self) -> dict[str, "Ending"]:
+    def longer(self) -> dict[str, Ending]:
         """By the folder that comes before. Grouping them once is what keeps a thousand 00000.MTS quick."""
         endings: dict[str, Ending] = defaultdict(lambda: Ending(self.length + 1))
         for file in self.files:

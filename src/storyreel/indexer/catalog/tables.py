@@ -24,7 +24,7 @@ class Place:
     def __str__(self) -> str:
         return f"row {self.number} of sheet {self.sheet!r}" if self.sheet else f"line {self.number}"
 
-    def together_with(self, other: "Place") -> str:
+    def together_with(self, other: Place) -> str:
         return f"{self} and {other}" if self.sheet else f"lines {self.number} and {other.number}"
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -12,7 +12,6 @@ from storyreel.core.options import CutOptions
 from storyreel.export.json_text import as_json
 from storyreel.interfaces.cli import printing
 
-Result = TypeVar("Result")
 Json = Annotated[bool, Option("--json", help="Print the result as JSON, and nothing else.")]
 Out = Annotated[
     Path | None,
@@ -33,7 +32,7 @@ class Output:
     cutting: CutOptions = field(default_factory=lambda: CutOptions())
 
 
-def deliver(result: Result, show: Callable[[Result], None], json: bool) -> None:
+def deliver[Result](result: Result, show: Callable[[Result], None], json: bool) -> None:
     if json:
         print(as_json(result))
     else:

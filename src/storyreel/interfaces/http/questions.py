@@ -25,7 +25,7 @@ from storyreel.interfaces.http.answers import (
     summary_out,
 )
 from storyreel.interfaces.http.fields import moments_at
-from storyreel.interfaces.http.queues import Result, TheQueues
+from storyreel.interfaces.http.queues import TheQueues
 from storyreel.interfaces.http.requests import (
     EnrichRequest,
     LinksRequest,
@@ -56,7 +56,9 @@ TheArchive = Annotated[Archive, Depends(the_archive)]
 router = APIRouter(tags=["questions"], dependencies=[Depends(refuse_misplaced_filters)])
 
 
-async def in_turn(request: Request, queues: TheQueues, asked: WithStill, answer: Callable[[], Result]) -> Result:
+async def in_turn[Result](
+    request: Request, queues: TheQueues, asked: WithStill, answer: Callable[[], Result]
+) -> Result:
     """Stills are decoded one at a time, and those that wait must not take the threads of other questions."""
     return await (queues.stills.run(request, lambda _: answer()) if asked.image else run_in_threadpool(answer))
 

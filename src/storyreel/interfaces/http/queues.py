@@ -4,13 +4,12 @@ import asyncio
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from fastapi import Depends, HTTPException, Request
 
 from storyreel.core import limits
 
-Result = TypeVar("Result")
 Abandoned = threading.Event
 """It is set once nobody waits for the work. Long work watches it, and stops."""
 
@@ -26,7 +25,7 @@ class WorkQueue:
         self._jobs: dict[Future[Any], Abandoned] = {}
         self._is_closed = False
 
-    async def run(self, request: Request, work: Callable[[Abandoned], Result]) -> Result:
+    async def run[Result](self, request: Request, work: Callable[[Abandoned], Result]) -> Result:
         if self._is_closed:
             raise self._refusal(STOPPED)
         if len(self._jobs) >= self._most:

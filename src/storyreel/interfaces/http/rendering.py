@@ -44,13 +44,13 @@ def render_in_child(title: str, cuts: list[Cut], file: Path, abandoned: threadin
         raise error
 
 
-def ask(child: "subprocess.Popen[bytes]", render: Render) -> StoryreelError | None:
+def ask(child: subprocess.Popen[bytes], render: Render) -> StoryreelError | None:
     requests, replies = cast(IO[bytes], child.stdin), cast(IO[bytes], child.stdout)
     try:
         pickle.dump(render, requests)
         requests.flush()
         return pickle.load(replies)
-    except (OSError, EOFError):
+    except OSError, EOFError:
         with suppress(OSError):
             requests.close()
         return StoryreelError(f"the renderer crashed (exit status {child.wait()}); the service's log may say why")

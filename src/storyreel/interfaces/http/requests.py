@@ -3,7 +3,7 @@
 import base64
 import io
 from collections.abc import Callable
-from typing import Any, ClassVar, Literal, TypeVar
+from typing import Any, ClassVar, Literal
 
 from pydantic import ConfigDict, Field, create_model
 
@@ -31,10 +31,7 @@ class WithOptions(Strict):
         return {option.name: value_of(option, getattr(self, option.name), archive) for option in self.declared}
 
 
-Model = TypeVar("Model", bound=WithOptions)
-
-
-def taking(group: Any, *, in_url: bool = False) -> Callable[[type[Model]], type[Model]]:
+def taking[Model: WithOptions](group: Any, *, in_url: bool = False) -> Callable[[type[Model]], type[Model]]:
     """Gives a request a field for each option of the group that may be served."""
     options = [option for option in options_of(group).values() if option.served]
     if in_url:

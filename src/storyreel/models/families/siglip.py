@@ -59,7 +59,7 @@ class Siglip(PictureEncoder):
         return once(("side", self.space.fingerprint), lambda: tower_config(self.files, "vision")["image_size"])
 
     @property
-    def text_tower(self) -> "TextTower":
+    def text_tower(self) -> TextTower:
         return once(("text tower", self.space.fingerprint), lambda: TextTower(self.files))
 
     def encode(self, items: Sequence[Pixels]) -> Floats:

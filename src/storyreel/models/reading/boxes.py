@@ -39,7 +39,7 @@ class TextBox:
         across, down = (self.length * cos + self.height * sin) / 2, (self.length * sin + self.height * cos) / 2
         return self.x - across, self.y - down, self.x + across, self.y + down
 
-    def share_in(self, other: "TextBox") -> float:
+    def share_in(self, other: TextBox) -> float:
         (left, top, right, bottom), (its_left, its_top, its_right, its_bottom) = self.bounds, other.bounds
         across, down = min(right, its_right) - max(left, its_left), min(bottom, its_bottom) - max(top, its_top)
         return max(across, 0) * max(down, 0) / ((right - left) * (bottom - top))

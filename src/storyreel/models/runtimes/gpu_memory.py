@@ -5,14 +5,10 @@ import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Generic, TypeVar
 
 from storyreel.core.errors import ModelError
 
 log = logging.getLogger(__name__)
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 def is_out_of_memory(error: RuntimeError) -> bool:
@@ -54,7 +50,7 @@ class Turns:
 _turns = Turns()
 
 
-class Shrinking(Generic[Item, Result]):
+class Shrinking[Item, Result]:
     """Runs a model on any number of items, in parts that it halves, for good, each time that memory runs out."""
 
     def __init__(self, model: Callable[[Sequence[Item]], Iterable[Result]]) -> None:

@@ -32,7 +32,7 @@ class Layers:
     int8: bool = False
     mask: Node | None = None
 
-    def under(self, prefix: str) -> "Layers":
+    def under(self, prefix: str) -> Layers:
         return replace(self, prefix=f"{self.prefix}{prefix}.")
 
     def tensor(self, name: str) -> Floats:

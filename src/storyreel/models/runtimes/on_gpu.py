@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 CUBLAS_FILES = ("nvidia/cublas/lib/libcublas.so.12", "nvidia/cublas/bin/cublas64_12.dll", "torch/lib/cublas64_12.dll")
 
 
-def half_precision(device: str) -> "torch.dtype":
+def half_precision(device: str) -> torch.dtype:
     """bfloat16 where the card has it, for float32's range: a few of SigLIP's activations are very large."""
     import torch
 
@@ -73,7 +73,7 @@ class TorchPictureEncoder:
                 self._model = self._load(torch.float32)
         return self(pictures)
 
-    def _load(self, precision: "torch.dtype") -> Any:
+    def _load(self, precision: torch.dtype) -> Any:
         import torch
         from transformers import SiglipVisionModel
 

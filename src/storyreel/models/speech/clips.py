@@ -61,12 +61,12 @@ class Passage:
             start, end = voice.start / SAMPLE_RATE, voice.end / SAMPLE_RATE
         return replace(word, start=start, end=max(end, start + SHORTEST_WORD_SECONDS))
 
-    def sample(self) -> "Passage":
+    def sample(self) -> Passage:
         """Enough to tell the language from."""
         start = max(self.start, self.voices[0].start - SAMPLE_RATE // 4) if self.voices else self.start
         return self.between(start, start + 6 * SAMPLE_RATE)
 
-    def between(self, start: int, end: int) -> "Passage":
+    def between(self, start: int, end: int) -> Passage:
         start = max(start, self.start)
         end = max(min(end, self.end), start)
         voices = (replace(voice, start=max(voice.start, start), end=min(voice.end, end)) for voice in self.voices)

@@ -52,7 +52,7 @@ class Parakeet:
         """It hears each sequel too: at the end of its sound it makes up an ending, and a full stop."""
         spectrograms = [self.spectrogram(levelled(np.append(each.sound, each.sequel))) for each in passages]
         encoded = self.encode(spectrograms) if passages else []
-        return list(map(self._words, passages, decode(self._step, self._config, encoded)))
+        return list(map(self._words, passages, decode(self._step, self._config, encoded), strict=True))
 
     def spectrogram(self, sound: Floats) -> Floats:
         """(steps, bands), each band standardised."""

@@ -32,7 +32,7 @@ class Voice:
     end: int
     is_clear: bool
 
-    def moved(self, by: int) -> "Voice":
+    def moved(self, by: int) -> Voice:
         return replace(self, start=self.start + by, end=self.end + by)
 
 

@@ -102,7 +102,7 @@ class Whisper:
         # Each stage frees over 100 MB in a thread of its own, which the next stage's thread could not use.
         give_back_memory()
         if not told:
-            languages = list(map(likeliest, self._chances(encoded), languages))
+            languages = list(map(likeliest, self._chances(encoded), languages, strict=True))
             give_back_memory()
         results = self._model.generate(
             StorageView.from_array(encoded),

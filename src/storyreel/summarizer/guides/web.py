@@ -45,7 +45,7 @@ def web_pictures(query: str, settings: Settings) -> tuple[Pictures, list[str]]:
             results.append(result)  # One by one, so that a later page's failure keeps the earlier ones.
     except FetchError as error:
         faults.append(error)
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+    except ValueError, KeyError, TypeError, AttributeError, RecursionError:
         faults.append(FetchError("its answer was not in the form that it documents"))
 
     def download(result: Result) -> tuple[Image.Image, Guide] | None:
@@ -81,7 +81,7 @@ def read_cache(folder: Path) -> Pictures:
         if time.time() - folder.stat().st_mtime < CACHED_SECONDS:
             credits = json.loads((folder / "credits.json").read_bytes())
             return [(open_image(folder / f"{number}.png"), Guide(**credit)) for number, credit in enumerate(credits)]
-    except (OSError, ValueError, TypeError, InputError):
+    except OSError, ValueError, TypeError, InputError:
         pass
     return []
 

@@ -43,7 +43,7 @@ class Sighting:
     def letters(self) -> str:
         return "".join(words_of(self.reading.text))
 
-    def saying(self, text: str) -> "Sighting":
+    def saying(self, text: str) -> Sighting:
         return replace(self, reading=self.reading._replace(text=text))
 
 

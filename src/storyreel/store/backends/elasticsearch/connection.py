@@ -144,6 +144,6 @@ def trusting(settings: Settings) -> ssl.SSLContext:
         context = ssl.create_default_context(cafile=file)
     except OSError as error:
         raise UsageError(f"setting elasticsearch_ca: {file} is not a readable PEM certificate: {error}") from error
-    # Python 3.13 turned this on, and it refuses the CA that Elasticsearch makes for itself.
+    # This default refuses the CA that Elasticsearch makes for itself.
     context.verify_flags &= ~ssl.VERIFY_X509_STRICT
     return context

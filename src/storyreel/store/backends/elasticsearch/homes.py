@@ -30,7 +30,7 @@ class Home:
     def folder(self) -> Path:
         return Path(os.fsdecode(bytes.fromhex(self.path)))
 
-    def other_copy_than(self, here: "Home") -> Path | None:
+    def other_copy_than(self, here: Home) -> Path | None:
         """Where this folder still is, in place or renamed, unless that is `here`. Other machines are out of sight."""
         databases = self.folder.parent.glob(f"*/{DATABASE}") if self.machine == here.machine else ()
         with suppress(OSError):
@@ -39,7 +39,7 @@ class Home:
                     return there.folder
         return None
 
-    def has_become(self, here: "Home") -> bool:
+    def has_become(self, here: Home) -> bool:
         """A rename or another mount keeps the inode. A move to another drive leaves nothing on the first."""
         if self.other_copy_than(here):
             return False

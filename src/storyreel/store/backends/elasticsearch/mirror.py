@@ -170,7 +170,7 @@ class Mirror:
         finally:
             self.connection.close()
 
-    def has_same_indices(self, other: "Mirror") -> bool:
+    def has_same_indices(self, other: Mirror) -> bool:
         """One cluster may have several addresses, but an index has one uuid."""
 
         def uuids(mirror: Mirror) -> Json:

@@ -35,7 +35,7 @@ def reading_with(mirror: Mirror) -> Iterator[Reader]:
 class WhileBehind:
     """The archive's own index gives the same answers, but cannot run a raw filter. That waits for the indexer."""
 
-    def __init__(self, reader: Reader, mirror: Mirror, on_cluster: "ClusterTextIndex") -> None:
+    def __init__(self, reader: Reader, mirror: Mirror, on_cluster: ClusterTextIndex) -> None:
         self._reader, self._mirror, self._on_cluster = reader, mirror, on_cluster
 
     def passing(self, filters: Filters) -> Integers:

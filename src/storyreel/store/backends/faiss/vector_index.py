@@ -35,7 +35,7 @@ class VectorIndex:
     kind: str
 
     def __init__(
-        self, connection: sqlite3.Connection, folder: ArchiveFolder, shelf: StoredShelf, earlier: "VectorIndex | None"
+        self, connection: sqlite3.Connection, folder: ArchiveFolder, shelf: StoredShelf, earlier: VectorIndex | None
     ) -> None:
         blocks, videos, counts = live_blocks(connection, shelf.kind).T
         self._folder, self.kind, self.total, self.width = folder, shelf.kind, int(counts.sum()), shelf.width
