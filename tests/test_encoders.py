@@ -71,6 +71,20 @@ def test_pictures_are_right_without_bfloat16(models, pictures, expected, monkeyp
     assert (siglip.PictureTower(models.pictures.files, streams=1)(pictures) * expected).sum(axis=1).min() > 0.98
 
 
+@pytest.mark.parametrize("shape", [(5, 96), (2, 7, 96)])
+def test_both_forms_of_the_integer_product_are_close_to_the_true_one(shape):
+    from storyreel.models.runtimes.products import as_convolution, as_matrices, int8_product
+
+    random = np.random.default_rng(0)
+    weight = random.standard_normal((40, 96), np.float32)
+    tokens = random.standard_normal(shape, np.float32) * random.choice(np.float32([1, 100]), (*shape[:-1], 1))
+    for form in (as_matrices, as_convolution):
+        x = runtime.ops.parameter([-1] * (len(shape) - 1) + [96], np.float32)
+        got = runtime.Network(runtime.ov.Model([int8_product(x, weight, form)], [x]), exact=True)(tokens)
+        wanted = tokens @ weight.T
+        assert (np.linalg.norm(got - wanted, axis=-1) < 0.05 * np.linalg.norm(wanted, axis=-1)).all()
+
+
 def test_a_processor_that_gets_int8_wrong_falls_back_to_floats(models, pictures, expected, monkeypatch, tmp_path):
     from storyreel.models.runtimes import graphs
 

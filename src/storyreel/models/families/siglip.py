@@ -96,7 +96,7 @@ class PictureTower:
         graph = (
             build(False)
             if exact
-            else quickest_graph(files, "pictures-2", build, lambda: probe_photos(config["image_size"]))
+            else quickest_graph(files, "pictures-3", build, lambda: probe_photos(config["image_size"]))
         )
         self._network = Network(graph, streams=streams, exact=exact)
 
@@ -127,7 +127,7 @@ class TextTower:
         self._table = TokenTable(files, "text_model.embeddings.token_embedding.weight")
         graph = quickest_graph(
             files,
-            "queries-2",
+            "queries-3",
             lambda int8: siglip_text(open_weights(files, mapped=False), config, int8=int8),
             lambda: [self._embedded(prompted(RECIPE.query_prompt, name)) for name in PROBE_PHOTOS],
         )

@@ -10,13 +10,7 @@ import numpy as np
 
 from storyreel.core.records import Floats
 from storyreel.models.runtimes.on_cpu import ops, ov
-
-Node = Any
-LAST_AXIS = np.array([-1])
-
-
-def constant(value: Floats | float) -> Node:
-    return ops.constant(np.array(value, dtype=np.float32, order="C"))
+from storyreel.models.runtimes.products import LAST_AXIS, Node, constant, int8_product
 
 
 @dataclass(frozen=True)
@@ -69,21 +63,6 @@ class Layers:
 
     def self_attention(self, x: Node, *projections: str) -> Node:
         return self.attention(*ops.split(self.linear(x, *projections), 2, 3).outputs())
-
-
-def int8_product(x: Node, weight: Floats) -> Node:
-    """x · weightᵀ in 8-bit integers, with one scale per weight row and one per token.
-
-    A few of SigLIP's tokens are a hundred times larger than the rest. One scale for a whole tensor would flatten
-    the others; scales per token keep them, need no calibration pictures, and do not depend on the batch.
-    """
-    weight_scale = np.maximum(np.abs(weight).max(axis=1, keepdims=True), 1e-12) / 127
-    integers = ops.constant(np.round(weight / weight_scale).astype(np.int8))
-    token_scale = ops.maximum(ops.reduce_max(ops.abs(x), LAST_AXIS, True), constant(1e-12))
-    low, high = constant(-128 / 127), constant(1.0)
-    tokens = ops.fake_quantize(ops.divide(x, token_scale), low, high, low, high, 256)
-    product = ops.matmul(tokens, ops.multiply(ops.convert(integers, "f32"), constant(weight_scale)), False, True)
-    return ops.multiply(product, token_scale)
 
 
 def pre_norm_layer(layer: Layers, x: Node, norms: tuple[str, str], dense: tuple[str, str]) -> Node:

@@ -17,7 +17,7 @@ sys.modules.setdefault("openvino_telemetry", None)  # type: ignore[arg-type]
 import openvino as ov  # noqa: E402
 import openvino.opset13 as ops  # noqa: E402
 
-__all__ = ["Network", "ops", "ov", "processor_name", "save_graph"]
+__all__ = ["Network", "kernels_of", "ops", "ov", "processor_name", "save_graph"]
 
 # The bindings fill their tables of NumPy types on first use, and two threads that get there together deadlock.
 _ = ov.Tensor(np.zeros(1, np.float32)).data, ov.Type.f32.to_dtype()
@@ -36,6 +36,12 @@ def processor_name() -> str:
 
 def has_bfloat16() -> bool:
     return "BF16" in core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+
+
+def kernels_of(graph: Any) -> list[str]:
+    """The names of the routines that would run it here."""
+    nodes = core().compile_model(graph, "CPU").get_runtime_model().get_ops()
+    return [node.get_rt_info()["primitiveType"].astype(str) for node in nodes]
 
 
 def save_graph(graph: Any, file: Path) -> None:

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from storyreel.core.records import Floats
-from storyreel.models.runtimes.graphs import Layers, Node, constant
+from storyreel.models.runtimes.graphs import Layers
 from storyreel.models.runtimes.on_cpu import ops, ov
+from storyreel.models.runtimes.products import Node, constant
 
 NORM_EPSILON = 1e-5
 # The keys of the distances between frames are worked out in advance, for this many frames: 20 s.

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from storyreel.core.records import Floats
-from storyreel.models.runtimes.graphs import Layers, constant
+from storyreel.models.runtimes.graphs import Layers
 from storyreel.models.runtimes.on_cpu import Network, ops, ov
+from storyreel.models.runtimes.products import constant
 
 
 @dataclass(frozen=True, slots=True)
