@@ -17,7 +17,7 @@ from storyreel.tracks.track import PASSAGES, TextKind
 
 # A vector of one or two words lies near that of any short query, so it needs a few words to count in full.
 TELLING_WORDS, SHORTNESS_COST = 5, 0.25
-# The reranker reads the best few passages, unless they are hopeless or already sure.
+# The reranker reads the best few passages, unless they are hopeless, already sure, or have the query's own words.
 RERANKED, HOPELESS, SURE, MOST_BEHIND = 4, -1.75, 3.0, 2.0
 
 
@@ -62,11 +62,13 @@ class TextSearch:
         if not self._models or not self._models.reranks or not self._meaning.any():
             return {}
         best = sorted(judged, key=lambda each: -each.strength)[:RERANKED]
-        least = max(HOPELESS, best[0].strength - MOST_BEHIND) if best else 0
+        if not best or best[0].strength >= SURE or any(each.words.strength > 0 for each in best):
+            return {}
+        least = max(HOPELESS, best[0].strength - MOST_BEHIND)
         return {
             each.key: self._models.reranker.gain(self._query.plain, each.passage.text)
             for each in best
-            if least < each.strength and best[0].strength < SURE and each.kind.has_meaning and each.passage.language
+            if least < each.strength and each.kind.has_meaning and each.passage.language
         }
 
 
