@@ -65,17 +65,21 @@ class Layers:
         return self.attention(*ops.split(self.linear(x, *projections), 2, 3).outputs())
 
 
-def pre_norm_layer(layer: Layers, x: Node, norms: tuple[str, str], dense: tuple[str, str]) -> Node:
+def pre_norm_layer(
+    layer: Layers, x: Node, norms: tuple[str, str], dense: tuple[str, str], only: list[int] | None = None
+) -> Node:
+    """With `only`, the tokens at those places are all that is wanted, and the others are not worked out."""
     mixed = layer.self_attention(layer.norm(x, norms[0]), *(f"self_attn.{part}_proj" for part in "qkv"))
+    if only:
+        x, mixed = ops.gather(x, only, 1), ops.gather(mixed, only, 1)
     x = ops.add(x, layer.linear(mixed, "self_attn.out_proj"))
     return ops.add(x, layer.feed_forward(layer.norm(x, norms[1]), *dense))
 
 
-def siglip_encoder(model: Layers, x: Node) -> Node:
-    for number in range(model.config["num_hidden_layers"]):
-        x = pre_norm_layer(
-            model.under(f"encoder.layers.{number}"), x, ("layer_norm1", "layer_norm2"), ("mlp.fc1", "mlp.fc2")
-        )
+def siglip_encoder(model: Layers, x: Node, only: list[int] | None = None) -> Node:
+    for number in range(count := model.config["num_hidden_layers"]):
+        layer, wanted = model.under(f"encoder.layers.{number}"), only if number == count - 1 else None
+        x = pre_norm_layer(layer, x, ("layer_norm1", "layer_norm2"), ("mlp.fc1", "mlp.fc2"), wanted)
     return x
 
 
@@ -109,9 +113,8 @@ def siglip_text(weights: Any, config: dict[str, Any], *, int8: bool) -> Any:
     model = Layers(weights, "text_model.", config)
     positions = model.tensor("embeddings.position_embedding.weight")
     tokens = ops.parameter([1, *positions.shape], np.float32)
-    x = ops.gather(
-        siglip_encoder(replace(model, int8=int8), ops.add(tokens, constant(positions))), len(positions) - 1, 1
-    )
+    x = siglip_encoder(replace(model, int8=int8), ops.add(tokens, constant(positions)), only=[len(positions) - 1])
+    x = ops.gather(x, 0, 1)
     return ov.Model([model.linear(model.norm(x, "final_layer_norm"), "head")], [tokens])
 
 
