@@ -101,9 +101,9 @@ class Encoder(ABC):
     def query(self, text: str) -> Floats:
         """A unit vector (width,)."""
 
-    def asked(self, text: str) -> Floats:
-        """What a search compares items with, which may be less than the whole of `query`."""
-        return self.query(text)
+    def as_asked(self, queries: Floats) -> Floats:
+        """What a search compares items with, which may be less than the whole of a query's vector."""
+        return queries
 
     def queries(self, texts: tuple[str, ...]) -> Floats:
         """(texts, width), kept on disk: a long list takes half a minute, and the network half a gigabyte."""

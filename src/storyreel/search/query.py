@@ -42,7 +42,7 @@ def build_query(text: str, image: Still | None, models: Models) -> Query:
         text,
         plain,
         phrases,
-        vectors={role.name: models[role].asked(plain) for role in roles},
+        vectors={role.name: models[role].as_asked(models[role].query(plain)) for role in roles},
         still=encode_still(image, models) if image else None,
         names=names_in(plain, models) if roles else {},
     )

@@ -89,10 +89,10 @@ class SentenceTransformers(Encoder):
     def query(self, text: str) -> Floats:
         return self._vectors([text], self.space.recipe.query_prompt, QUERIES)[0]
 
-    def asked(self, text: str) -> Floats:
+    def as_asked(self, queries: Floats) -> Floats:
         """All that the model cannot read lies together, random letters and misread signs alike. That part is cut."""
-        vector, nonsense = self.query(text), unit(self.queries(random_strings()).mean(axis=0))
-        return vector - max(float(vector @ nonsense), 0) * nonsense
+        nonsense = unit(self.queries(random_strings()).mean(axis=0))
+        return queries - np.maximum(queries @ nonsense, 0)[..., None] * nonsense
 
     @property
     def _network(self) -> Network:
