@@ -5,6 +5,7 @@ is an anchor, and a target is relevant if it is in another video on the same sub
 """
 
 import json
+import shutil
 import sys
 import tempfile
 from collections import defaultdict
@@ -63,6 +64,11 @@ def table_row(anchors):
 
 for method in ("tfidf", "bidnn", "bilda", "default"):
     print(f"{method}: {table_row(archive.all_links(method=method))}")
+for settings in ({"bidnn_loss": "reconstruction"}, {"bidnn_inputs": "word2vec"}):
+    with tempfile.TemporaryDirectory() as folder:
+        update_derived(Workspace(copy := shutil.copytree(archive.path, Path(folder, "copy")), settings))
+        with Archive(copy, **settings) as papers:
+            print(f"bidnn with {settings}: {table_row(papers.all_links(method='bidnn'))}")
 
 # Of the videos with speech, half stay whole to be learned from, a quarter lose words and a quarter pictures.
 with tempfile.TemporaryDirectory() as folder, Archive(folder) as split, Workspace(archive.path, {}).reading() as reader:

@@ -35,7 +35,7 @@ def links():
     starts = random.uniform(0, SEGMENTS * SEGMENT_SECONDS - 6, 30)
     anchors = [Anchor(int(random.integers(VIDEOS)) + 1, start, start + 6) for start in starts]
     with answering(workspace, {}) as answerer:
-        assert [len(each) for each in answerer.links(anchors, 3, approach, as_one_page=True)] == [3] * 30
+        assert [len(each) for each in answerer.links(anchors, 3, approach)] == [3] * 30
 
 
 print(f"first call, which loads the table: {seconds(links):.2f} s")

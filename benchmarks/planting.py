@@ -90,9 +90,9 @@ def commit(workspace: Workspace, material: Material, description: Description) -
     )
 
 
-def plant_on_topics(workspace: Workspace, paths: list[Path], segments: int) -> None:
+def plant_on_topics(workspace: Workspace, paths: list[Path], segments: int, seed: int = 0) -> None:
     """A video and an unplayable file for each path. Each segment has a keyframe and 60 words."""
-    random = np.random.default_rng(0)
+    random = np.random.default_rng(seed)
     Image.new("RGB", (16, 9)).save(thumbnail := io.BytesIO(), "JPEG")
     with workspace.reading() as reader:
         topic_pictures, topic_speech = (

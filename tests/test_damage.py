@@ -72,7 +72,7 @@ def test_a_damaged_vector_that_is_derived_is_repaired(copy, kind):
 def test_damaged_link_rows_give_the_same_links_and_are_repaired(copy):
     before = answers(copy)
     with database(copy) as connection:
-        block, data = connection.execute("SELECT block, data FROM blocks WHERE kind = 'links'").fetchone()
+        block, data = connection.execute("SELECT block, data FROM blocks WHERE kind GLOB 'links*'").fetchone()
         spoilt = data[:32] + np.full(8, np.inf, "<f2").tobytes() + data[48:]
         connection.execute("UPDATE blocks SET data = ? WHERE block = ?", (spoilt, block))
     assert answers(copy) == before and [problem.repaired for problem in copy.check(repair=True)] == [True]

@@ -319,18 +319,3 @@ def test_settings_come_from_arguments_then_variables_then_the_file(indexed, monk
         file.write("wrokers = 3\n")
     with pytest.raises(UsageError, match=r"settings.toml: setting wrokers: there is no such setting"):
         Archive(indexed.path)
-
-
-def test_a_refit_in_the_middle_of_a_run_waits_for_the_files_under_way(small_models, videos, tmp_path, monkeypatch):
-    def unload_speech(_):
-        under_way.append(len(started) - len(archive.status()))
-
-    for seed in range(8):
-        clip(videos / f"{seed}.mp4", seed)
-    started, under_way, identify = [], [], Analyser.identify
-    monkeypatch.setattr("storyreel.indexer.run.UPKEEP_SECONDS", 0)
-    monkeypatch.setattr(Analyser, "identify", lambda *arguments: started.append(1) or identify(*arguments))
-    monkeypatch.setattr("storyreel.models.loading.Models.unload_speech", unload_speech)
-    with Archive(tmp_path / "a", **small_models, workers=1) as archive:
-        assert [file.status for file in archive.index([videos])] == ["done"] * 8 and archive.check() == []
-    assert len(under_way) > 1 and not any(under_way)

@@ -4,15 +4,23 @@ import math
 
 import numpy as np
 import pytest
+import torch
 from scipy.optimize import linear_sum_assignment
+from scipy.sparse import csr_array
 
+from storyreel.core.records import Segment
 from storyreel.core.vectors import unit
-from storyreel.linker.bidnn import CODE, fit_bidnn
+from storyreel.linker.bidnn import CODE
+from storyreel.linker.bidnn_training import TEMPERATURE, contrast, fit_to_reconstruct, fit_to_retrieve
 from storyreel.linker.bilda import BETA, fit_bilda, topics_for
+from storyreel.linker.concepts import Concepts
+from storyreel.linker.contents import Contents
+from storyreel.linker.context import context_weights, items_of
 from storyreel.linker.gibbs import sample_topics
-from storyreel.linker.learning import fit_apart, fit_model, start_fitter
-from storyreel.linker.model import Contents, LinkModel
-from storyreel.linker.vocabulary import Concepts, Token, fit_vocabulary, telling_words
+from storyreel.linker.kinship import LEAST_KINSHIP, ONWARD, Items, kinship, walks, word_weights
+from storyreel.linker.learning import Sample, fit_apart, fit_model, start_fitter
+from storyreel.linker.model import LinkModel
+from storyreel.linker.vocabulary import Token, fit_vocabulary, telling_words
 from storyreel.linker.word2vec import fit_word2vec
 
 
@@ -24,7 +32,7 @@ def paired():
     speech, pictures = (
         unit(hidden @ random.normal(size=(8, width)) + random.normal(size=(1100, width))) for width in (40, 60)
     )
-    return fit_bidnn(speech[100:], pictures[100:]), speech[:100], pictures[:100]
+    return fit_to_reconstruct(speech[100:], pictures[100:]), speech[:100], pictures[:100]
 
 
 def test_bidnn_follows_its_equations_with_tied_central_weights(paired):
@@ -48,9 +56,70 @@ def test_bidnn_translates_both_ways_on_segments_that_it_has_not_seen(paired):
     for scores in (
         unit(network.to_picture(network.speech_code(speech))) @ pictures.T,
         unit(network.to_speech(network.picture_code(pictures))) @ speech.T,
-        network.embed(speech, 0 * pictures) @ network.embed(0 * speech, pictures).T,
     ):
         assert (scores.argmax(axis=1) == np.arange(100)).mean() > 0.85
+
+
+def test_the_contrastive_loss_is_its_equation():
+    random = np.random.default_rng(0)
+    one, other = unit(random.normal(size=(2, 6, 4)))
+    one[2] = 0
+    shares, allowed = random.random((6, 6), np.float32), random.random((6, 6)) < 0.7
+    pairs = [(i, j) for i, j in np.argwhere(allowed).tolist() if i != 2]
+    fit = {(i, j): math.exp(one[i] @ other[j] / TEMPERATURE) for i, j in pairs}
+
+    def chance(pair, side):
+        return fit[pair] / sum(fit[each] for each in pairs if each[side] == pair[side])
+
+    literal = -sum(shares[pair] * math.log(chance(pair, side)) for pair in pairs for side in (0, 1))
+    got = contrast(*map(torch.tensor, (one, other, shares, allowed)))
+    assert float(got) == pytest.approx(literal / (2 * sum(shares[pair] for pair in pairs)), rel=1e-4)
+
+
+def test_walks_add_up_the_paths_of_every_length():
+    edges = np.zeros((5, 5), np.float32)
+    edges[0, 1], edges[1, 2], edges[2, 3] = 1, 2, 3
+    edges += edges.T
+    degrees = np.maximum(edges.sum(axis=1), 1e-9)
+    step = ONWARD * edges / np.sqrt(np.outer(degrees, degrees))
+    paths = sum(np.linalg.matrix_power(step, length) for length in range(1, 80)) * (1 - np.eye(5))
+    reached = walks(np.where(edges, edges + LEAST_KINSHIP, 0))
+    np.testing.assert_allclose(reached[:4], paths[:4] / paths[:4].sum(axis=1, keepdims=True), atol=1e-4)
+    assert not reached[4].any()
+
+
+def test_a_word_counts_for_more_where_its_pictures_are_alike():
+    random = np.random.default_rng(0)
+    shown = unit(random.normal(size=(60, 32)) + 2 * random.normal(size=32) * (np.arange(60) < 10)[:, None])
+    said = np.zeros((60, 3), np.float32)
+    said[:10, 0], said[20:40, 1], said[:10, 2] = 1, 1, 1
+    apart, in_one = (word_weights(csr_array(said), shown, videos) for videos in (np.arange(60), np.arange(60) // 10))
+    assert apart[0] > 4 * apart[1] and in_one[0] == pytest.approx(in_one[1], abs=0.2)
+
+
+def test_a_programme_is_cut_into_items_where_its_subject_changes():
+    subjects = np.eye(16, dtype=np.float32)[np.arange(32) // 2]
+    assert items_of(context_weights(subjects, 0 * subjects)) == [range(at, at + 2) for at in range(0, 32, 2)]
+    assert items_of(context_weights(subjects[:6:2], 0 * subjects[:3])) == [range(3)]
+
+
+@pytest.mark.parametrize("videos", [120, 480])
+def test_the_retrieving_code_joins_videos_on_one_subject_across_modalities(videos):
+    """Each video has a look and a voice of its own, as strong as its subject. The last 40 are not trained on."""
+    random, subjects = np.random.default_rng(0), np.arange(videos + 40) % 10
+
+    def view(width):
+        own = random.normal(size=(10, width))[subjects] + random.normal(size=(len(subjects), width))
+        return unit(own.repeat(3, axis=0) + random.normal(size=(3 * len(subjects), width)))
+
+    speech, pictures, known = view(40), view(60), slice(3 * videos)
+    items = Items(np.arange(3 * videos).reshape(-1, 3), np.arange(videos))
+    no_words = csr_array((3 * videos, 1), dtype=np.float32), np.zeros((1, 60), np.float32)
+    kin = kinship(items, pictures[known], speech[known], *no_words)
+    assert (kin * (subjects[:videos, None] == subjects[:videos])).sum(axis=1).mean() > 0.9
+    network, new = fit_to_retrieve(speech[known], pictures[known], items, kin), slice(3 * videos, None, 3)
+    scores = network.code(speech[new], 0 * pictures[new]) @ network.code(0 * speech[new], pictures[new]).T
+    assert (subjects[scores.argmax(axis=1)] == subjects[:40]).mean() > 0.8
 
 
 @pytest.fixture(scope="module")
@@ -105,9 +174,10 @@ def test_a_model_fitted_apart_is_the_one_fitted_here():
     random = np.random.default_rng(0)
     speech, pictures, concept_vectors = (unit(random.normal(size=(30, 24))) for _ in range(3))
     words = [[Token(f"word{n}", f"word{n}") for n in random.integers(40, size=12)] for _ in speech]
-    concepts = Concepts([f"concept {n}" for n in range(30)], concept_vectors, np.zeros(0))
-    given = Contents([], speech, pictures, words), concepts, 30
-    apart, here = LinkModel.from_bytes(fit_apart(*given, word2vec=True)), fit_model(*given, word2vec=True)
+    concepts = Concepts([f"concept {n}" for n in range(30)], concept_vectors)
+    videos = [Contents([Segment(0, 30, 15)], speech[[n]], pictures[[n]], [words[n]]) for n in range(30)]
+    given = Sample(videos, 24, concepts, 30, "word2vec")
+    apart, here = LinkModel.from_bytes(fit_apart(given)), fit_model(given)
     assert apart.vocabulary.stems == here.vocabulary.stems
     np.testing.assert_array_equal(apart.bilda.assignments, here.bilda.assignments)
     np.testing.assert_allclose(apart.word_inputs.words, here.word_inputs.words, atol=1e-4)

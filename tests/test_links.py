@@ -125,7 +125,7 @@ def test_new_videos_link_at_once_and_the_model_refits_when_the_archive_has_grown
     fitted = token(copy)
     plant_subject(copy, "whole", "circus", 20)
     with monkeypatch.context() as patch:
-        patch.delattr("storyreel.linker.fitting.fit_apart")
+        patch.delattr("storyreel.workflows.relink.fit_apart")
         before_upkeep = copy.links("/whole/circus-20.mp4", 5)
         assert subjects(before_upkeep) == {"circus": 10}
         assert "circus-20" in {link.path.stem for link in copy.links("/whole/circus-0.mp4", 5, limit=30)}
@@ -138,7 +138,7 @@ def test_new_videos_link_at_once_and_the_model_refits_when_the_archive_has_grown
 
 
 def test_links_work_before_any_model_is_fitted(archive, monkeypatch):
-    monkeypatch.delattr("storyreel.linker.fitting.fit_apart")
+    monkeypatch.delattr("storyreel.workflows.relink.fit_apart")
     for subject in SUBJECTS[:3]:
         for number in range(3):
             plant_subject(archive, "whole", subject, number)
@@ -155,13 +155,24 @@ def test_results_do_not_depend_on_the_order_of_indexing(planted, archive):
         assert ours == theirs
 
 
-def test_the_papers_word2vec_inputs_are_an_option(copy):
-    with Archive(copy.path, bidnn_inputs="word2vec") as archive:
+@pytest.mark.parametrize("settings", [{"bidnn_inputs": "word2vec"}, {"bidnn_loss": "reconstruction"}])
+def test_the_papers_inputs_and_loss_are_options(copy, settings):
+    with Archive(copy.path, **settings) as archive:
         with pytest.raises(UsageError, match="not fitted yet"):
             archive.links("/whole/circus-0.mp4", 5, method="bidnn")
         finish(archive)
         links = archive.links("/whole/circus-0.mp4", 5, method="bidnn")
     assert subjects(links)["circus"] >= 9 and links != copy.links("/whole/circus-0.mp4", 5, method="bidnn")
+
+
+def test_another_item_of_the_same_programme_is_a_target_when_asked_for(copy):
+    random = np.random.default_rng(0)
+    items = unit(random.normal(size=(6, 768)))[[0, 1, 2, 3, 4, 5, 0]].repeat(2, axis=0)
+    plant(copy, "/programme.mp4", unit(items + 0.3 * unit(random.normal(size=items.shape))))
+    assert "programme" not in subjects(copy.links("/programme.mp4", 10))
+    expected = {("programme", at, False) for at in (360, 390)}
+    found = copy.links("/programme.mp4", 10, limit=2, same_video=True)
+    assert {(link.path.stem, link.start, link.weak) for link in found} == expected
 
 
 def test_topics_list_words_beside_concepts(planted):
@@ -204,9 +215,9 @@ def test_three_silent_clips(archive, videos):
     for name, photograph in (("left", "brick"), ("right", "gravel"), ("cat", "chelsea")):
         film(videos / f"{name}.mp4", footage(photograph), rate=5)
     archive.index([videos])
-    assert [(link.path.stem, link.weak) for link in archive.links("left.mp4", 1)] == [("right", False), ("cat", True)]
+    assert [(link.path.stem, link.weak) for link in archive.links("left.mp4", 1)] == [("right", True), ("cat", True)]
     assert archive.links("left.mp4", 1, method="tfidf") == []
-    with pytest.raises(UsageError, match="needs 8 segments with both"):
+    with pytest.raises(UsageError, match="needs 8 short videos"):
         archive.links("left.mp4", 1, method="bidnn")
 
 
@@ -216,7 +227,7 @@ def test_three_clips_with_speech_and_the_kinds_of_link(archive, videos):
     film(videos / "c.mp4", footage("chelsea"), (0, 2, "Sleep helps the memory."), rate=5)
     archive.index([videos])
     same, across = archive.links("a.mp4", 1)
-    assert (same.path.stem, same.kind, same.reason) == ("b", "same subject", "also talks about: election, voters")
+    assert (same.path.stem, same.kind, same.reason) == ("b", "same subject", "also talks about: voters, election")
     assert (across.kind, across.reason) == ("shows what is said", "shows what is said here: cat")
     assert {link.path.stem: link.kind for link in archive.links("c.mp4", 1)}["a"] == "says what is shown"
 
@@ -277,3 +288,32 @@ def test_an_answer_does_not_repeat_links_while_there_are_others(planted):
         for each in (*answer.summary.moments, *(link for links in answer.links for link in links))
     ]
     assert len(places) == 12 and len(set(places)) >= 11
+
+
+def test_a_link_follows_the_shot_at_the_anchor_and_lands_on_the_one_like_it(archive, videos):
+    def other_view(name):
+        return [frame[:, ::-1][20:, 20:].copy() for frame in scene(name, 4, (340, 244), rate=5)]
+
+    film(videos / "magazine.mp4", footage("brick", "chelsea", "brick", "rocket", "grass"), rate=5)
+    film(videos / "pets.mp4", footage("coins", "moon") + other_view("chelsea") + footage("camera"), rate=5)
+    film(videos / "space.mp4", footage("coffee") + other_view("rocket") + footage("astronaut", "camera"), rate=5)
+    archive.index([videos], screen=False)
+    (cat,), (rocket,) = (archive.links("magazine.mp4", at, limit=1) for at in (3, 7))
+    assert (cat.path.stem, cat.start, cat.end, cat.weak) == ("pets", 4, 8, False) and "cat" in cat.reason
+    assert (rocket.path.stem, rocket.start, rocket.end, rocket.weak) == ("space", 2, 6, False)
+
+
+def test_a_link_crosses_languages_to_the_sentence_and_an_answer_has_no_weak_ones(archive, videos):
+    french = [
+        (0, 4, "Le ministre des finances a présenté hier son budget devant les députés."),
+        (8, 12, "Le volcan est entré en éruption cette nuit et la lave a détruit plusieurs maisons."),
+    ]
+    film(videos / "a.mp4", footage("brick"), (0, 2, "Lava from the erupting volcano destroyed many houses."), rate=5)
+    film(videos / "b.mp4", footage("coffee") * 7, *french, rate=5)
+    film(videos / "c.mp4", footage("chelsea"), (0, 2, "Regular sleep helps the memory of young students."), rate=5)
+    archive.index([videos], screen=False)
+    related, unrelated = archive.links("a.mp4", 1)
+    assert (related.path.stem, related.start, related.end, related.weak) == ("b", 8, 12, False)
+    assert related.reason.startswith("also talks about: ") and unrelated.weak
+    assert [link.path.stem for link in archive.query('"erupting volcano"').links[0]] == ["b"]
+    assert archive.query('"regular sleep"').links == [[]]

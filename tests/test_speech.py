@@ -12,7 +12,7 @@ from storyreel.models import encoder
 from storyreel.models.speech.parakeet import Parakeet
 from storyreel.tracks.pictures import PicturesTrack
 from storyreel.tracks.speech import SpeechTrack
-from storyreel.workflows import upkeep
+from storyreel.workflows import relink
 
 RIVER = "The river flooded the old town during the night."
 BRIDGE = "Engineers will inspect the bridge tomorrow morning."
@@ -167,12 +167,12 @@ def test_an_empty_subtitle_track_does_not_silence_the_speech(archive, videos, tm
 
 def test_the_recognisers_are_unloaded_before_the_link_models_are_fitted(archive, videos, monkeypatch):
     write(videos / "a.wav", tracks=[Track({0: spoken(RIVER)}, "pcm_s16le")])
-    loaded, fit = [], upkeep.fit_links
+    loaded, fit = [], relink.fit_apart
 
     def note(*arguments, **options):
         loaded.append(any(isinstance(each, Parakeet) for each in encoder._loaded.values()))
         return fit(*arguments, **options)
 
-    monkeypatch.setattr(upkeep, "fit_links", note)
+    monkeypatch.setattr(relink, "fit_apart", note)
     archive.index([videos])
     assert "river" in text_of(archive.video("a.wav")) and loaded == [False]

@@ -94,6 +94,7 @@ class LinkOptions(FilterOptions, total=False):
         Direction, Option("For bilda: the anchor's modality, then the target's.", default="picture-speech")
     ]
     diversity: Annotated[float | None, Option("From 0, the most relevant, to 1, the most varied.", least=0, most=1)]
+    same_video: Annotated[bool, Option("Also link to other items of the same programme.", default=False)]
 
 
 class PagedLinkOptions(LinkOptions, total=False):

@@ -37,6 +37,7 @@ class Settings(BaseSettings):
     exact_pictures: bool = False
     concepts: Path | None = None
     bidnn_inputs: Literal["vectors", "word2vec"] = "vectors"
+    bidnn_loss: Literal["retrieval", "reconstruction"] = "retrieval"
     diversity: float = Field(default=0.5, ge=0, le=1)
     web_images: bool = False
     web_service: Literal["commons", "openverse"] = "commons"

@@ -8,7 +8,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING
 
 from storyreel.core.paths import is_within
 from storyreel.core.records import FileReport, IndexReport, Metadata, Progress
@@ -33,19 +33,12 @@ UPKEEP_SECONDS = 300
 NAMED_PATHS = 10
 
 
-class Upkeep(Protocol):
-    def is_heavy(self) -> bool:
-        """Whether it would take so much memory that the files under way should be finished first."""
-
-    def __call__(self) -> None: ...
-
-
 @dataclass(frozen=True)
 class Run:
     folder: ArchiveFolder
     models: Models
     settings: Settings
-    upkeep: Upkeep
+    begin_upkeep: Callable[[], None]
     orders: Orders
     on_progress: OnProgress | None = None
 
@@ -163,10 +156,7 @@ class Run:
                 finished, running = wait(running, return_when=FIRST_COMPLETED)
                 outcomes.update(future.result() for future in finished)
                 if time.monotonic() > upkeep_due:
-                    if self.upkeep.is_heavy():
-                        outcomes.update(future.result() for future in wait(running).done)
-                        running = set()
-                    self.upkeep()
+                    self.begin_upkeep()
                     upkeep_due = time.monotonic() + UPKEEP_SECONDS
         finally:
             analyser.stop()

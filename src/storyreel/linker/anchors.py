@@ -1,4 +1,4 @@
-"""An anchor: a time or a range of a video, with its context."""
+"""An anchor: what happens at a time or in a range of a video, and the subject of what is around it."""
 
 from typing import Any
 
@@ -6,35 +6,38 @@ import numpy as np
 
 from storyreel.core.records import Anchor, Floats, Integers
 from storyreel.core.vectors import sums_by, unit
+from storyreel.linker.focus import Focus
+from storyreel.linker.rows import vector_of
 from storyreel.linker.table import LinkTable
+from storyreel.store.reader import Reader
 
-CONTEXT_SECONDS = 30.0
-CONTEXT_WEIGHT = 0.3
+INSTANT, EARSHOT_SECONDS = 1e-3, 2.0
+# The cosine with its segment from which a shot is taken to be wholly on the segment's subject.
+BELONGS = 0.7
 
 
 class AnchorView:
-    """The anchor as a blend of its video's rows: those that it overlaps, and a little of the 30 s around it."""
+    """`rows` are those that it overlaps, by their `weights`, and `subject` is their blend.
 
-    def __init__(self, table: LinkTable, anchor: Anchor) -> None:
-        self.table, self.video = table, anchor.video
-        span = table.spans[anchor.video]
-        own = table.rows[span.start : span.stop]
+    `vector` is what targets are compared with: the subject, as far as the anchor's own shot and words belong to it.
+    """
 
-        def shares(margin: float) -> Floats:
-            shared = (
-                np.minimum(own["end"], anchor.end + margin) - np.maximum(own["start"], anchor.start - margin)
-            ).clip(0)
-            return shared / shared.sum()
+    def __init__(self, reader: Reader, table: LinkTable, anchor: Anchor) -> None:
+        self.model, self.video, self.all_rows = table.model, anchor.video, table.rows_of(anchor.video)
+        start, end = anchor.start, max(anchor.end, anchor.start + INSTANT)
+        shared = np.minimum(self.all_rows["end"], end + INSTANT) - np.maximum(self.all_rows["start"], start)
+        self.numbers: Integers = np.flatnonzero(shared > 0)
+        self.rows, self.weights = self.all_rows.take(self.numbers), unit(shared[self.numbers])
+        self.focus = Focus.read(reader, anchor.video, start, end, EARSHOT_SECONDS)
+        self.subject = unit(self.weights @ self.rows["vector"].astype(np.float32))
+        own = vector_of(self.model, *(unit(x.sum(axis=0)) for x in (self.focus.statements(), self.focus.frames)))
+        self.belonging = float(np.clip(own @ self.subject / BELONGS, 0, 1)) if own.any() else 1.0
+        self.vector = unit(self.subject * self.belonging + own * (1 - self.belonging))
+        self.own_words, self.context_words = self._bag("own"), self._bag("context")
 
-        weights = shares(1e-3) + CONTEXT_WEIGHT * shares(CONTEXT_SECONDS / 2)
-        self.rows: Integers = span.start + np.flatnonzero(weights)
-        self.weights: Floats = weights[weights > 0].astype(np.float32)
-        self.main = span.start + int(weights.argmax())
-        self.vector = unit(self.weights @ table.vectors(self.rows))
-
-    def bag(self, name: str) -> tuple[Integers, Floats]:
-        """The words of "own" or "context", heaviest first, and their weights."""
-        bags = self.table.rows[name][self.rows]
+    def _bag(self, name: str) -> tuple[Integers, Floats]:
+        """Words, heaviest first, and their weights."""
+        bags = self.rows[name]
         words, inverse = np.unique(bags["words"], return_inverse=True)
         weights = unit(sums_by(inverse.ravel(), (self.weights[:, None] * bags["weights"]).ravel()))
         order = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)]

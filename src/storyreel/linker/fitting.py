@@ -1,71 +1,56 @@
-"""Keeps the link model up with the archive: refits it on a bounded sample, and swaps it in with one commit."""
+"""When the link model is due to be fitted again, and on what: a bounded sample of the archive."""
 
 import hashlib
-from collections.abc import Callable
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 
 from storyreel.core.errors import ArchiveError
-from storyreel.core.records import Floats
-from storyreel.linker.learning import fit_apart
-from storyreel.linker.model import (
-    DAMAGED,
-    LAYOUT,
-    Contents,
-    Fitting,
-    LinkModel,
-    load_model,
-    read_contents,
-    stored_fitting,
-)
+from storyreel.linker.concepts import Concepts
+from storyreel.linker.contents import Contents, read_contents
+from storyreel.linker.learning import PaperInputs, Sample, fit_model
+from storyreel.linker.model import DAMAGED, LAYOUT, Fitting, LinkModel, load_model, stored_fitting
 from storyreel.linker.rows import are_whole, make_rows
-from storyreel.linker.vocabulary import Concepts
-from storyreel.store.link_queries import LinkRows, LinkUpdate, StoredModel
+from storyreel.store.link_queries import LinkRows
 from storyreel.store.reader import Reader
 
 REFIT_GROWTH = 1.25
-MOST_SEGMENTS = 20_000
+MOST_SEGMENTS, STAND_IN_SEGMENTS = 20_000, 500
+# Rises when a model should be fitted again although the old one can still be read.
+METHOD = 2
 
 
-def link_update(
-    reader: Reader,
-    concept_names: tuple[str, ...],
-    concept_vectors: Callable[[], Floats],
-    *,
-    word2vec: bool,
-    refit: bool = False,
-) -> LinkUpdate:
-    """Refits if the archive or the settings have changed enough, and else only makes the rows of new videos."""
-    now, stored, model = fitting_for(reader, concept_names, word2vec), None, None
-    if refit or is_outgrown(reader, now):
-        videos = reader.live_videos()
-        concepts = Concepts(list(concept_names), concept_vectors().astype(np.float16), np.zeros(0))
-        fitted = fit_apart(sample(reader, videos), concepts, now.segments if len(videos) > 1 else 0, word2vec)
-        stored, model = StoredModel(now.token, fitted), LinkModel.from_bytes(fitted)
-    elif videos := reader.links.videos_without_rows():
-        model = load_model(reader)
-    rows = {video: make_rows(model, read_contents(reader, video)) for video in videos} if model else {}
-    return LinkUpdate(
-        [LinkRows(video, reader.revision(video), len(each), each.tobytes()) for video, each in rows.items()], stored
-    )
+@dataclass(frozen=True)
+class Wanted:
+    """What the settings ask of the model."""
 
+    concept_names: tuple[str, ...]
+    paper_inputs: PaperInputs
 
-def fitting_for(reader: Reader, concept_names: tuple[str, ...], word2vec: bool) -> Fitting:
-    segments, passages = reader.count_vectors("segment_pictures"), reader.count_vectors("passages")
-    return Fitting(LAYOUT, recipe_of(concept_names, word2vec), segments, passages, reader.generation)
+    def fitting(self, reader: Reader) -> Fitting:
+        segments, passages = reader.count_vectors("segment_pictures"), reader.count_vectors("passages")
+        return Fitting(LAYOUT, recipe_of(self), segments, passages, reader.generation)
 
 
 @lru_cache(maxsize=4)
-def recipe_of(concept_names: tuple[str, ...], word2vec: bool) -> str:
-    return hashlib.sha256(repr((concept_names, word2vec)).encode()).hexdigest()[:12]
+def recipe_of(wanted: Wanted) -> str:
+    return hashlib.sha256(repr((METHOD, wanted)).encode()).hexdigest()[:12]
 
 
-def is_outgrown(reader: Reader, now: Fitting) -> bool:
-    if not (then := stored_fitting(reader)):
+def is_outgrown(reader: Reader, now: Fitting, least_new_segments: int = 0) -> bool:
+    then = stored_fitting(reader)
+    if abs(now.segments - (then.segments if then else 0)) < least_new_segments:
+        return False
+    if not then:
         return True
     sizes = (then.segments, now.segments), (then.passages, now.passages)
     return then.recipe != now.recipe or any(max(pair) > REFIT_GROWTH * min(pair) for pair in sizes)
+
+
+def link_rows(reader: Reader, model: LinkModel, videos: tuple[int, ...]) -> list[LinkRows]:
+    made = {video: make_rows(model, read_contents(reader, video)) for video in filter(reader.files.paths_of, videos)}
+    return [LinkRows(video, reader.revision(video), len(rows), rows.tobytes()) for video, rows in made.items()]
 
 
 def link_problems(reader: Reader) -> list[str]:
@@ -77,18 +62,16 @@ def link_problems(reader: Reader) -> list[str]:
     return [] if are_sound else ["some link rows are damaged"]
 
 
-def sample(reader: Reader, videos: list[int], most: int = MOST_SEGMENTS) -> Contents:
-    speech, pictures = (
-        np.zeros((0, reader.width(kind)), np.float32) for kind in ("segment_speech", "segment_pictures")
-    )
-    parts, count = [Contents([], speech, pictures, [])], 0
+def sample(reader: Reader, videos: list[int], concepts: Concepts, most: int = MOST_SEGMENTS) -> Sample:
+    parts, count = list[Contents](), 0
     for video in videos:
         if count < most:
             parts.append(read_contents(reader, video))
             count += len(parts[-1].segments)
-    return Contents(
-        [segment for part in parts for segment in part.segments],
-        np.concatenate([part.speech for part in parts]),
-        np.concatenate([part.pictures for part in parts]),
-        [words for part in parts for words in part.words],
-    )
+    return Sample(parts, reader.width("passages"), concepts)
+
+
+def stand_in_model(reader: Reader, videos: list[int]) -> LinkModel:
+    """For the first hours of video in an archive's first run: means and word counts only, which need no training."""
+    nothing = Concepts([], np.zeros((0, reader.width("keyframes")), np.float16))
+    return fit_model(sample(reader, videos, nothing, STAND_IN_SEGMENTS))

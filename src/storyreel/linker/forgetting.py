@@ -3,7 +3,8 @@
 from dataclasses import replace
 
 from storyreel.core.words import words_of
-from storyreel.linker.model import load_model, read_contents, stored_fitting
+from storyreel.linker.contents import read_contents
+from storyreel.linker.model import load_model, stored_fitting
 from storyreel.linker.vocabulary import Token
 from storyreel.store.folder import ArchiveFolder
 from storyreel.store.link_queries import StoredModel

@@ -1,20 +1,23 @@
-"""Links from anchors to segments of other videos, by any of the methods."""
+"""Links from anchors to moments of other videos, by any of the methods."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
 from storyreel.core.arguments import check_choice
 from storyreel.core.errors import UsageError
-from storyreel.core.records import Anchor, Direction, Floats, Integers, LinkKind, LinkMethod, Span
+from storyreel.core.records import Anchor, Direction, Floats, Integers, LinkMethod
 from storyreel.linker import paper, ranking
 from storyreel.linker.anchors import AnchorView
-from storyreel.linker.reasons import explain
-from storyreel.linker.reuploads import ReuploadCheck
+from storyreel.linker.candidates import Candidates
+from storyreel.linker.learning import LEAST_EXAMPLES, PaperInputs
+from storyreel.linker.parts import Found
+from storyreel.linker.rows import codes_of
 from storyreel.linker.table import load_table
+from storyreel.linker.targets import Target, Targets
 from storyreel.store.reader import Reader
 
 # The paper re-ranks about 200 candidates for each anchor.
@@ -23,8 +26,6 @@ DEFAULT_DEPTH, PAPER_DEPTH, DEEPER = 48, 200, 4
 TRUSTED_SHARE = 3
 # How many targets are looked at for each link, in search of some that are not on the page yet.
 LOOK_AHEAD = 3
-# The relevance at which a link stops being weak, and how fast its score rises from there.
-RELATED, STEEPNESS = 0.15, 3.0
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,8 @@ class Approach:
     method: LinkMethod = "default"
     direction: Direction = "picture-speech"
     diversity: float = 0.5
-    word2vec: bool = False
+    paper_inputs: PaperInputs = ""
+    same_video: bool = False
 
     def __post_init__(self) -> None:
         check_choice("method", self.method, LinkMethod)
@@ -46,86 +48,88 @@ class Linker:
 
     def __init__(self, reader: Reader, videos: Integers | None, approach: Approach) -> None:
         self._reader, self._approach, self._table = reader, approach, load_table(reader)
-        self._allowed = None if videos is None else np.isin(self._table.videos, videos)
+        self._candidates = Candidates(self._table, videos, same_video=approach.same_video)
+        self._by_code = approach.method == "bidnn" and not approach.paper_inputs
         self._depth = DEFAULT_DEPTH if approach.method == "default" else PAPER_DEPTH
+        if self._by_code and not self._table.model.bidnn:
+            raise UsageError(f"the bidnn method needs {LEAST_EXAMPLES} short videos or their like; use the default")
 
-    def links(
-        self, anchors: list[Anchor], limit: int, *, as_one_page: bool = False
-    ) -> list[list[tuple[LinkKind, Span]]]:
-        """For each anchor, best first. All share one pass over the vectors.
+    def links(self, anchors: list[Anchor], limit: int) -> list[list[Target]]:
+        """For each anchor, best first."""
+        return [list(islice(self._targets(*each), limit)) for each in self._views(anchors)]
 
-        On one page, a target that is already there, as an anchor or a link, gives way to one that is not.
-        """
-        views = [AnchorView(self._table, anchor) for anchor in anchors]
-        shown, links = {view.main for view in views if as_one_page}, []
-        for view, nearest in zip(views, self._nearest(views, self._depth), strict=True):
-            new, old = list[tuple[int, float]](), list[tuple[int, float]]()
-            for row, relevance in islice(self._targets(view, nearest), LOOK_AHEAD * limit):
-                if old and relevance < RELATED:  # A good link twice is better than a poor one once.
-                    old.append((row, relevance))
-                else:
-                    (old if row in shown else new).append((row, relevance))
+    def page(self, anchors: list[Anchor], limit: int) -> list[list[Target]]:
+        """None is weak. A target that is on the page already, as an anchor or a link, gives way to one that is not."""
+        views, links = self._views(anchors), []
+        shown = {(view.video, float(start)) for view, _ in views for start in view.rows["start"]}
+        for view, nearest in views:
+            new, old = list[Target](), list[Target]()
+            for target in islice(self._targets(view, nearest), LOOK_AHEAD * limit):
+                if target.span.weak:
+                    break
+                (old if target.segment in shown else new).append(target)
                 if len(new) == limit:
                     break
-            chosen = [*new, *old][:limit]
-            shown.update(row for row, _ in chosen if as_one_page)
-            links.append([self._link(view, row, relevance) for row, relevance in chosen])
+            links.append([*new, *old][:limit])
+            shown.update(target.segment for target in links[-1])
         return links
 
-    def _nearest(self, views: list[AnchorView], depth: int) -> list[Integers]:
-        return self._table.nearest(
-            np.stack([view.vector for view in views]), [view.video for view in views], self._allowed, depth
-        )
+    def _views(self, anchors: list[Anchor]) -> list[tuple[AnchorView, Found]]:
+        views = [AnchorView(self._reader, self._table, anchor) for anchor in anchors]
+        return list(zip(views, self._nearest(views, self._depth), strict=True))
 
-    def _targets(self, view: AnchorView, nearest: Integers) -> Iterator[tuple[int, float]]:
-        """Rows and scores, in rounds of ever more candidates, so that pages agree however many are asked for."""
-        seen, depth, is_reupload = set[int](), self._depth, ReuploadCheck(self._reader, view)
+    def _nearest(self, views: list[AnchorView], depth: int) -> list[Found]:
+        if self._approach.method == "tfidf":
+            return [self._candidates.by_tfidf(view, depth) for view in views]
+        vectors = np.stack([view.vector for view in views])
+        return self._candidates.nearest(views, codes_of(vectors) if self._by_code else vectors, depth)
+
+    def _targets(self, view: AnchorView, nearest: Found) -> Iterator[Target]:
+        """In rounds of ever more candidates, so that pages agree however many are asked for."""
+        is_default = self._approach.method == "default"
+        seen, depth, targets = set[tuple[int, float]](), self._depth, Targets(self._reader, view)
         while True:
-            is_last = len(nearest) < depth or self._approach.method == "tfidf"
-            for row, score in self._ranked(view, nearest, depth):
+            is_last, weak = len(nearest.rows) < depth, []
+            for row, video, score in self._ranked(view, nearest, depth, targets):
                 if not is_last and len(seen) >= depth // TRUSTED_SHARE:
                     break
-                if row not in seen:
-                    seen.add(row)
-                    if not is_reupload(row):
-                        yield row, score
+                if (segment := (video, float(row["start"]))) not in seen:
+                    seen.add(segment)
+                    if target := targets.at(row, video, None if is_default else max(score, 0)):
+                        if is_default and target.span.weak:
+                            weak.append(target)
+                        else:
+                            yield target
+            yield from weak
             if is_last:
                 return
             (nearest,) = self._nearest([view], depth := depth * DEEPER)
 
-    def _ranked(self, view: AnchorView, nearest: Integers, depth: int) -> Iterator[tuple[int, float]]:
-        approach = self._approach
-        rows = ranking.with_key_word_candidates(view, nearest, self._allowed, depth)
-        scores: Floats
-        if approach.method == "tfidf":
-            rows, scores = paper.tfidf_scores(view, self._allowed)
-        elif approach.method == "bidnn":
-            scores = paper.bidnn_scores(self._reader, view, rows, word2vec=approach.word2vec)
-        elif approach.method == "bilda":
-            scores = paper.bilda_scores(view, rows, approach.direction)
+    def _ranked(
+        self, view: AnchorView, nearest: Found, depth: int, targets: Targets
+    ) -> Iterator[tuple[Any, int, float]]:
+        found = nearest
+        if self._approach.method != "tfidf" and not self._by_code:
+            found = Found.joined([nearest, self._candidates.sharing_key_words(view, depth // 2)]).distinct()
+        scores = self._scores(view, found, targets)
+        # Exactly 0: the two have no modality in common.
+        found = found._replace(scores=scores).at(np.flatnonzero(scores))
+        if self._approach.method == "default":
+            order = ranking.diversified(view, found, self._approach.diversity)
         else:
-            scores = ranking.relevance(view, rows)
-        rows, scores = rows[scores != 0], scores[scores != 0]  # Exactly 0: the two have no modality in common.
-        if approach.method == "default":
-            return (
-                (int(rows[at]), float(scores[at])) for at in ranking.diversified(view, rows, scores, approach.diversity)
-            )
-        return ((int(rows[at]), float(scores[at])) for at in np.argsort(-scores, kind="stable"))
+            order = iter(np.argsort(-found.scores, kind="stable").tolist())
+        return ((found.rows[at], int(found.videos[at]), float(found.scores[at])) for at in order)
 
-    def _link(self, view: AnchorView, row: int, relevance: float) -> tuple[LinkKind, Span]:
-        target, weak = self._table.rows[row], relevance < RELATED
-        score = (
-            1 / (1 + math.exp(STEEPNESS * (RELATED - relevance)))
-            if self._approach.method == "default"
-            else max(relevance, 0)
-        )
-        kind, why = explain(view, row, weak=weak)
-        return kind, Span(
-            int(self._table.videos[row]),
-            float(target["start"]),
-            float(target["end"]),
-            float(target["time"]),
-            score,
-            why,
-            weak,
-        )
+    def _scores(self, view: AnchorView, found: Found, targets: Targets) -> Floats:
+        approach = self._approach
+        match approach.method:
+            case "default":
+                return ranking.relevance(view, found, targets.closeness)
+            case "tfidf":
+                return found.scores
+            case "bidnn" if self._by_code:
+                return codes_of(found.rows["vector"]) @ codes_of(view.vector)
+            case "bidnn":
+                return paper.bidnn_scores(self._reader, view, found, approach.paper_inputs)
+            case "bilda":
+                return paper.bilda_scores(view, found, approach.direction)

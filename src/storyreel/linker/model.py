@@ -3,7 +3,6 @@
 import json
 import re
 from dataclasses import dataclass, fields
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,29 +10,22 @@ from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
 from storyreel.core.errors import ArchiveError
-from storyreel.core.records import Floats, Integers, LabelledSegment, Line, Segment
+from storyreel.core.records import Floats, Integers, LabelledSegment
 from storyreel.core.vectors import unit
 from storyreel.linker.bidnn import BiDNN
 from storyreel.linker.bilda import BiLDA
+from storyreel.linker.concepts import Concepts
+from storyreel.linker.contents import read_contents
 from storyreel.linker.spaces import Space
-from storyreel.linker.vocabulary import Concepts, Token, Vocabulary, telling_words
+from storyreel.linker.vocabulary import Vocabulary
 from storyreel.store.reader import Reader
 
 # Rises whenever the stored form of the model, or of the rows made with it, changes.
 LAYOUT = 1
 TOKEN = re.compile(rf"{LAYOUT}/(?P<recipe>\w+) (?P<segments>\d+) (?P<passages>\d+) (?P<generation>\d+)")
 DAMAGED = "the link model is damaged"
-# With this many pairs the BiDNN gets half its full say. With few it has only learned them by heart.
-HALF_TRUST_PAIRS = 100
-
-
-class Contents(NamedTuple):
-    """A run of segments with their vectors and telling words. Zeros stand for a missing modality."""
-
-    segments: list[Segment]
-    speech: Floats
-    pictures: Floats
-    words: list[list[Token]]
+# With this many videos the BiDNN gets half its full say. With few it has only learned them by heart.
+HALF_TRUST_VIDEOS = 50
 
 
 @dataclass(frozen=True)
@@ -59,25 +51,19 @@ class LinkModel:
     pictures: Space
     vocabulary: Vocabulary
     concepts: Concepts
-    pairs: int = 0
+    videos: int = 0
     bidnn: BiDNN | None = None
     bilda: BiLDA | None = None
     word_inputs: WordInputs | None = None
-    word_bidnn: BiDNN | None = None
+    paper_bidnn: BiDNN | None = None
 
     @property
     def trust(self) -> float:
-        return self.pairs / (self.pairs + HALF_TRUST_PAIRS) if self.bidnn else 0.0
-
-    @cached_property
-    def concept_words(self) -> list[frozenset[int]]:
-        """For each concept, the numbers of the words in its name, with -1 for one that nobody has said."""
-        names = ([word.stem for word in telling_words(name)] or [""] for name in self.concepts.names)
-        return [frozenset(self.vocabulary.numbers.get(stem, -1) for stem in stems) for stems in names]
+        return self.videos / (self.videos + HALF_TRUST_VIDEOS) if self.bidnn else 0.0
 
     def to_bytes(self) -> bytes:
         """As safetensors, with all that is not an array in one JSON entry."""
-        flat: dict[str, Any] = {"pairs": self.pairs}
+        flat: dict[str, Any] = {"videos": self.videos}
         for name in PARTS:
             if part := getattr(self, name):
                 values = (
@@ -98,7 +84,7 @@ class LinkModel:
         for name, kind in PARTS.items():
             if values := {key.partition(".")[2]: value for key, value in flat.items() if key.startswith(f"{name}.")}:
                 parts[name] = BiDNN(values) if kind is BiDNN else kind(**values)
-        return cls(**parts, pairs=int(flat["pairs"]))
+        return cls(**parts, videos=int(flat.get("videos", 0)))
 
 
 PARTS: dict[str, Any] = {
@@ -109,7 +95,7 @@ PARTS: dict[str, Any] = {
     "bidnn": BiDNN,
     "bilda": BiLDA,
     "word_inputs": WordInputs,
-    "word_bidnn": BiDNN,
+    "paper_bidnn": BiDNN,
 }
 
 
@@ -143,19 +129,6 @@ def load_model(reader: Reader) -> LinkModel | None:
 
     fitting = stored_fitting(reader)
     return reader.cached("link model", fitting, read)
-
-
-def read_contents(reader: Reader, video: int) -> Contents:
-    segments = reader.parts(Segment, video)
-    words: list[list[Token]] = [[] for _ in segments]
-    lines = reader.parts(Line, video)
-    owners = np.searchsorted(
-        [each.start for each in segments[1:]], [(line.start + line.end) / 2 for line in lines], "right"
-    )
-    for owner, line in zip(owners, lines, strict=True):
-        words[owner] += telling_words(line.text, line.language)
-    speech, pictures = (reader.block(video, kind).astype(np.float32) for kind in ("segment_speech", "segment_pictures"))
-    return Contents(segments, speech, pictures, words)
 
 
 def label_segments(reader: Reader, video: int) -> list[LabelledSegment]:

@@ -1,15 +1,16 @@
-"""The paper's three systems. As there, BiDNN and BiLDA re-rank a list of candidates, and nothing is diversified."""
+"""The paper's networks. As there, they re-rank a list of candidates, and nothing is diversified."""
 
 import numpy as np
 
 from storyreel.core.errors import UsageError
-from storyreel.core.records import Direction, Floats, Integers, Mask
+from storyreel.core.records import Direction, Floats, Integers
 from storyreel.core.vectors import unit
 from storyreel.linker.anchors import AnchorView
 from storyreel.linker.bilda import CONCEPTS, WORDS
-from storyreel.linker.learning import LEAST_PAIRS
-from storyreel.linker.rows import words_in
-from storyreel.linker.table import LinkTable
+from storyreel.linker.contents import read_contents
+from storyreel.linker.learning import LEAST_EXAMPLES, PaperInputs
+from storyreel.linker.parts import Found
+from storyreel.linker.rows import Rows, words_in
 from storyreel.store.reader import Reader
 
 # The anchor's modality, and the target's.
@@ -21,45 +22,45 @@ MODALITIES: dict[Direction, tuple[int, int]] = {
 }
 
 
-def tfidf_scores(view: AnchorView, allowed: Mask | None) -> tuple[Integers, Floats]:
-    """Every segment that shares a word with the anchor, and its cosine."""
-    words, weights = view.bag("own")
-    rows, scores = view.table.own_words.search(words, weights)
-    is_open = view.table.are_open(rows, view.video, allowed)
-    return rows[is_open], scores[is_open]
-
-
-def bidnn_scores(reader: Reader, view: AnchorView, rows: Integers, *, word2vec: bool) -> Floats:
-    table, model = view.table, view.table.model
-    network, both = model.word_bidnn if word2vec else model.bidnn, np.concatenate([view.rows, rows])
-    if not network:
-        if word2vec and model.bidnn:
-            raise UsageError("the BiDNN on word2vec is not fitted yet: run `storyreel index` with bidnn_inputs set")
+def bidnn_scores(reader: Reader, view: AnchorView, found: Found, inputs: PaperInputs) -> Floats:
+    """By the BiDNN that was trained only to reconstruct."""
+    model = view.model
+    if not model.paper_bidnn or (inputs == "word2vec") != bool(model.word_inputs):
         raise UsageError(
-            f"the bidnn method needs {LEAST_PAIRS} segments with both speech and pictures; use the default"
+            "the paper's BiDNN is not fitted yet: run `storyreel index` with the same settings. "
+            f"It needs {LEAST_EXAMPLES} segments with both speech and pictures"
         )
-    if word2vec and model.word_inputs:
-        speech, pictures = model.word_inputs.averaged(tokens_of(table, both, WORDS), tokens_of(table, both, CONCEPTS))
+    both = Found.joined([Found(view.rows, np.full(len(view.rows), view.video), view.weights), found])
+    if model.word_inputs:
+        speech, pictures = model.word_inputs.averaged(tokens_of(both.rows, WORDS), tokens_of(both.rows, CONCEPTS))
     else:
-        videos = table.videos[both]
-        numbers = both - [table.spans[video].start for video in videos.tolist()]
-        speech = model.speech.centred(reader.vectors("segment_speech").rows(videos, numbers))
-        pictures = model.pictures.centred(reader.vectors("segment_pictures").rows(videos, numbers))
-    own = len(view.rows)
-    anchor = network.embed(unit(view.weights @ speech[:own])[None], unit(view.weights @ pictures[:own])[None])[0]
-    return network.embed(speech[own:], pictures[own:]) @ anchor
+        speech, pictures = own_vectors(reader, both)
+        speech, pictures = model.speech.centred(speech), model.pictures.centred(pictures)
+    own, embed = len(view.rows), model.paper_bidnn.embed
+    anchor = embed(unit(view.weights @ speech[:own])[None], unit(view.weights @ pictures[:own])[None])[0]
+    return embed(speech[own:], pictures[own:]) @ anchor
 
 
-def bilda_scores(view: AnchorView, rows: Integers, direction: Direction) -> Floats:
+def own_vectors(reader: Reader, found: Found) -> tuple[Floats, Floats]:
+    """The segments' speech and pictures, without their context."""
+    vectors: dict[tuple[int, float], tuple[Floats, Floats]] = {}
+    for video in set(found.videos.tolist()):
+        segments, speech, pictures, _ = read_contents(reader, video)
+        vectors |= {(video, each.start): (speech[n], pictures[n]) for n, each in enumerate(segments)}
+    chosen = [vectors[key] for key in zip(found.videos.tolist(), found.rows["start"].tolist(), strict=True)]
+    return np.array([speech for speech, _ in chosen]), np.array([picture for _, picture in chosen])
+
+
+def bilda_scores(view: AnchorView, found: Found, direction: Direction) -> Floats:
     """0 where either side lacks the modality that the direction asks of it."""
-    if not (bilda := view.table.model.bilda):
-        return np.zeros(len(rows))
+    if not (bilda := view.model.bilda):
+        return np.zeros(len(found.rows))
     source, target = MODALITIES[direction]
-    anchor = unit(view.weights @ bilda.vectors(source, tokens_of(view.table, view.rows, source)))
-    return bilda.vectors(target, tokens_of(view.table, rows, target)) @ anchor
+    anchor = unit(view.weights @ bilda.vectors(source, tokens_of(view.rows, source)))
+    return bilda.vectors(target, tokens_of(found.rows, target)) @ anchor
 
 
-def tokens_of(table: LinkTable, rows: Integers, modality: int) -> list[Integers]:
+def tokens_of(rows: Rows, modality: int) -> list[Integers]:
     if modality == WORDS:
-        return [words_in(bag) for bag in table.rows["own"][rows]]
-    return [each[each >= 0].astype(np.int64) for each in table.rows["concepts"][rows]]
+        return [words_in(bag) for bag in rows["own"]]
+    return [each[each >= 0].astype(np.int64) for each in rows["concepts"]]

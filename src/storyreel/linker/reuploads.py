@@ -1,61 +1,53 @@
 """Tells whether a target is only the anchor's own video over again, re-encoded, cut down or put in a compilation."""
 
-from collections.abc import Iterator
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from storyreel.core.records import Floats, Integers, Keyframe
+from storyreel.core.records import Floats
+from storyreel.core.vectors import unit
 from storyreel.linker.anchors import AnchorView
+from storyreel.linker.focus import Focus
 from storyreel.linker.rows import words_in
 from storyreel.models.roles import PICTURES
 from storyreel.store.reader import Reader
 
-SHELVES = ("segment_pictures", "segment_speech")
 SAME_FRAMES_SHARE, SAME_WORDS_SHARE = 0.5, 0.7
 
 
 class ReuploadCheck:
     def __init__(self, reader: Reader, view: AnchorView) -> None:
-        self._reader, self._table, self._video = reader, view.table, view.video
-        self._span = view.table.spans[view.video]
-        self._own = list(self._segment_vectors(self._video, np.arange(len(self._span))))
+        self._reader, self._video, self._bags = reader, view.video, view.all_rows["own"]
+        self._calibration = reader.spaces[PICTURES.name].calibration
 
-    def __call__(self, row: int) -> bool:
+    def __call__(self, target: Focus, row: Any) -> bool:
         """The same pictures with new words are new, as in a studio; so are the same words over new pictures."""
-        video, tests = int(self._table.videos[row]), []
-        target = self._segment_vectors(video, np.array([row - self._table.spans[video].start]))
-        checks = self._same_frames, self._same_words
-        for shelf, own, (vector,), is_same in zip(SHELVES, self._own, target, checks, strict=True):
-            if vector.any() and own.any():
-                calibration = self._reader.spaces[self._reader.shelves[shelf].role].calibration
-                if (own @ vector).max() < calibration.example.match:
-                    return False
-                tests.append(is_same)
-        return bool(tests) and all(is_same(row) for is_same in tests)
-
-    def _segment_vectors(self, video: int, numbers: Integers) -> Iterator[Floats]:
-        owners = np.full(len(numbers), video)
-        return (self._reader.vectors(kind).rows(owners, numbers) for kind in SHELVES)
-
-    def _same_frames(self, row: int) -> bool:
-        video, target = int(self._table.videos[row]), self._table.rows[row]
-        numbers = np.array(list(self._reader.parts_during(Keyframe, video, target["start"], target["end"])), np.int64)
-        frames = self._reader.vectors("keyframes").rows(np.full(len(numbers), video), numbers)
-        same = self._reader.spaces[PICTURES.name].calibration.same
+        both_show = bool(target.frames.any() and self._segments.any())
+        both_say = bool(row["own"]["weights"][0] and self._bags["weights"][:, 0].any())
         return (
-            len(frames) > 0 and float(((frames @ self._own_frames.T).max(axis=1) >= same).mean()) >= SAME_FRAMES_SHARE
+            target.video != self._video
+            and (both_show or both_say)
+            and (not both_show or self._same_frames(target.frames))
+            and (not both_say or self._same_words(row))
         )
 
-    def _same_words(self, row: int) -> bool:
+    def _same_frames(self, frames: Floats) -> bool:
+        if (self._segments @ unit(frames.sum(axis=0))).max() < self._calibration.example.match:
+            return False
+        return float(((frames @ self._frames.T).max(axis=1) >= self._calibration.same).mean()) >= SAME_FRAMES_SHARE
+
+    def _same_words(self, row: Any) -> bool:
         """Against three segments in a row, since an upload that starts elsewhere is cut up differently."""
-        words, own = words_in(self._table.rows["own"][row]), self._table.rows["own"][self._span.start : self._span.stop]
+        words, own = words_in(row["own"]), self._bags
         heard = ((own["words"][:, :, None] == words) & (own["weights"][:, :, None] > 0)).any(axis=1)
         heard = np.pad(heard, ((1, 1), (0, 0)))
         return bool((heard[:-2] | heard[1:-1] | heard[2:]).sum(axis=1).max() >= SAME_WORDS_SHARE * len(words))
 
     @cached_property
-    def _own_frames(self) -> Floats:
-        index, video = self._reader.vectors("keyframes"), np.array([self._video])
-        count = int(index.counts(video)[0])
-        return index.rows(video.repeat(count), np.arange(count))
+    def _segments(self) -> Floats:
+        return self._reader.block(self._video, "segment_pictures").astype(np.float32)
+
+    @cached_property
+    def _frames(self) -> Floats:
+        return self._reader.block(self._video, "keyframes").astype(np.float32)

@@ -1,6 +1,7 @@
 """What linking needs of each segment, worked out once: a short vector and a bag of words, each with its context."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -9,18 +10,18 @@ from numpy.typing import NDArray
 from storyreel.core.records import Floats
 from storyreel.core.vectors import unit
 from storyreel.linker.bidnn import CODE
-from storyreel.linker.model import Contents, LinkModel
+from storyreel.linker.contents import Contents
+from storyreel.linker.context import CONTEXT_SEGMENTS, blend, context_weights
+from storyreel.linker.model import LinkModel
 from storyreel.linker.vocabulary import KEY_COUNT, Bag
 
 PICTURE_WIDTH, SPEECH_WIDTH = 128, 60
 WIDTH = PICTURE_WIDTH + SPEECH_WIDTH + CODE
 PICTURES, SPEECH = slice(0, PICTURE_WIDTH), slice(PICTURE_WIDTH, PICTURE_WIDTH + SPEECH_WIDTH)
+CODES = slice(SPEECH.stop, WIDTH)
 # Each part's share of the inner product.
-PICTURE_WEIGHT, SPEECH_WEIGHT, BIDNN_WEIGHT = 1.0, 0.5, 0.35
+PICTURE_WEIGHT, SPEECH_WEIGHT, BIDNN_WEIGHT = 1.0, 0.5, 4.0
 BAG_WORDS = 64
-CONTEXT_SEGMENTS = 3
-ONE_SUBJECT_SEGMENTS = 4
-SAME_SUBJECT = 0.2
 FLOAT16_ONE = 0x3C00
 
 # A bag lists its words heaviest first, and is padded with weights of 0.
@@ -39,20 +40,38 @@ ROW = np.dtype(
 Rows = NDArray[Any]
 
 
+def parts_of(model: LinkModel, speech: Floats, pictures: Floats) -> tuple[Floats, Floats, Floats]:
+    """The pictures, the meaning and the BiDNN's code, as unit rows."""
+    x1, x2 = model.speech.centred(speech), model.pictures.centred(pictures)
+    codes = model.bidnn.code(x1, x2) if model.bidnn else np.zeros((len(x1), CODE), np.float32)
+    return unit(x2 @ model.pictures.axes), unit(x1 @ model.speech.axes), codes
+
+
+def joined(model: LinkModel, parts: Iterable[Floats]) -> Floats:
+    """Shorter where a modality is missing. At unit length, silent segments would be drawn to each other."""
+    weights = PICTURE_WEIGHT, SPEECH_WEIGHT, BIDNN_WEIGHT * model.trust
+    return np.hstack([(weight / sum(weights)) ** 0.5 * part for part, weight in zip(parts, weights, strict=True)])
+
+
+def vector_of(model: LinkModel, speech: Floats, picture: Floats) -> Floats:
+    """Of one picture and one meaning, with no context."""
+    return unit(joined(model, parts_of(model, speech[None], picture[None]))[0])
+
+
+def codes_of(vectors: Floats) -> Floats:
+    """The rows' vectors with nothing but the BiDNN's code, at unit length."""
+    codes = np.zeros(vectors.shape, np.float32)
+    codes[..., CODES] = unit(vectors[..., CODES])
+    return codes
+
+
 def make_rows(model: LinkModel, contents: Contents) -> Rows:
     """For all of one video's segments."""
-    pictures, speech = model.pictures.reduced(contents.pictures), model.speech.reduced(contents.speech)
-    codes = np.zeros((len(pictures), CODE), np.float32)
-    if model.bidnn:
-        embedded = model.bidnn.embed(model.speech.centred(contents.speech), model.pictures.centred(contents.pictures))
-        codes = unit(embedded[:, :CODE] + embedded[:, CODE:])
-    context = context_weights(pictures, speech)
-    parts = (pictures, PICTURE_WEIGHT), (speech, SPEECH_WEIGHT), (codes, BIDNN_WEIGHT * model.trust)
-
-    rows = np.zeros(len(pictures), ROW)
+    parts = parts_of(model, contents.speech, contents.pictures)
+    context, rows = context_weights(*parts[:2]), np.zeros(len(contents.segments), ROW)
     for name in ("start", "end", "time"):
         rows[name] = [getattr(segment, name) for segment in contents.segments]
-    rows["vector"] = unit(np.hstack([weight**0.5 * unit(blend(context, part)) for part, weight in parts]))
+    rows["vector"] = joined(model, (unit(blend(context, part)) for part in parts))
     rows["concepts"] = model.concepts.label(contents.pictures)
     bags = [model.vocabulary.bag(words) for words in contents.words]
     for number, weights in enumerate(context.tolist()):
@@ -74,28 +93,6 @@ def are_whole(data: bytes) -> bool:
     parts = rows["vector"], rows["own"]["weights"], rows["context"]["weights"]
     is_bounded = all((part.view(np.uint16) & 0x7FFF).max(initial=0) <= FLOAT16_ONE for part in parts)
     return is_bounded and bool((rows["start"] < rows["end"]).all())
-
-
-def neighbours(count: int) -> tuple[NDArray[Any], NDArray[Any]]:
-    """(count, 2 CONTEXT_SEGMENTS + 1): the numbers around each segment's own, and whether they exist."""
-    around = np.arange(count)[:, None] + np.arange(-CONTEXT_SEGMENTS, CONTEXT_SEGMENTS + 1)
-    return around.clip(0, count - 1), (around >= 0) & (around < count)
-
-
-def context_weights(pictures: Floats, speech: Floats) -> Floats:
-    """How much each neighbour counts. What is around a segment often names its subject better than it does itself.
-
-    A short video is about one thing. In a long programme the next item may not be, so it counts only if it is alike.
-    """
-    around, exists = neighbours(len(pictures))
-    both = unit(np.hstack([pictures, speech]))
-    likeness = np.einsum("sd,snd->sn", both, both[around]) / SAME_SUBJECT
-    likeness[:, CONTEXT_SEGMENTS] = 1
-    return likeness.clip(min(ONE_SUBJECT_SEGMENTS / len(pictures), 1) ** 2, 1) * exists
-
-
-def blend(weights: Floats, vectors: Floats) -> Floats:
-    return np.einsum("sn,snd->sd", weights, vectors[neighbours(len(vectors))[0]])
 
 
 def put_bag(slot: Any, bag: Bag) -> None:

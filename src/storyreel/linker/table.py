@@ -1,113 +1,151 @@
-"""Every segment's row in memory, with a FAISS index over the vectors and an inverted index over the key words."""
+"""Every segment's row in memory. A commit costs only the videos that it changed, and a refit is loaded on the side."""
 
-from functools import cached_property
-from typing import Any
+import threading
+from collections.abc import Iterable
+from concurrent.futures import Future
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
-import faiss
 import numpy as np
 
-from storyreel.core.records import Floats, Integers, Mask
-from storyreel.core.vectors import sums_by
-from storyreel.linker.fitting import sample
-from storyreel.linker.learning import fit_model
-from storyreel.linker.model import Fitting, LinkModel, load_model, read_contents, stored_fitting
-from storyreel.linker.rows import BAG_WORDS, ROW, WIDTH, Rows, are_whole, make_rows
-from storyreel.linker.vocabulary import Concepts
-from storyreel.store.backends.faiss.sketches import search_among
-from storyreel.store.reader import Reader
+from storyreel.core.records import Mask, Space
+from storyreel.linker.contents import read_contents
+from storyreel.linker.fitting import stand_in_model
+from storyreel.linker.model import Fitting, LinkModel, load_model, stored_fitting
+from storyreel.linker.parts import Part
+from storyreel.linker.rows import Rows, are_whole, make_rows
+from storyreel.store.folder import ArchiveFolder
+from storyreel.store.reader import Reader, reading
 
-STAND_IN_SEGMENTS = 500
-# Dropping a few unwanted results afterwards keeps FAISS on its matrix product, which a selector would forbid.
-MOST_DROPPED = 1024
-
-
-class Postings:
-    """For each word, the rows that have it among their `heaviest` words."""
-
-    def __init__(self, bags: Any, heaviest: int) -> None:
-        rows, places = np.nonzero(bags["weights"][:, :heaviest].view(np.uint16))
-        words = bags["words"][rows, places]
-        order = np.argsort(words, kind="stable")
-        self._rows, self._weights = rows[order], bags["weights"][rows, places][order].astype(np.float32)
-        self._starts = np.searchsorted(words[order], np.arange(2**16 + 1))
-
-    def search(self, words: Integers, weights: Floats, most_rows: float = np.inf) -> tuple[Integers, Floats]:
-        """The rows that share a word, and their inner products. Words with over `most_rows` rows are passed over."""
-        spans = [
-            (slice(a, b), w)
-            for a, b, w in zip(
-                self._starts[words].tolist(), self._starts[words + 1].tolist(), weights.tolist(), strict=True
-            )
-            if b - a <= most_rows
-        ]
-        rows, inverse = np.unique(
-            np.concatenate([self._rows[:0], *(self._rows[span] for span, _ in spans)]), return_inverse=True
-        )
-        return rows, sums_by(
-            inverse, np.concatenate([self._weights[:0], *(w * self._weights[span] for span, w in spans)])
-        )
+# This many rows are read or rearranged in a few hundredths of a second, which a question can wait for.
+PROMPT_ROWS = 10_000
+# For questions that began a few commits ago.
+KEPT_STATES = 8
 
 
+class LivePart(NamedTuple):
+    part: Part
+    alive: Mask
+
+    @classmethod
+    def of(cls, by_video: dict[int, bytes]) -> Self:
+        part = Part(by_video)
+        return cls(part, np.ones(len(part.rows), bool))
+
+    def holds(self, video: int) -> bool:
+        return video in self.part.spans and bool(self.alive[self.part.spans[video].start])
+
+    def without(self, videos: Iterable[int]) -> Self:
+        if not (held := list(filter(self.holds, videos))):
+            return self
+        alive = self.alive.copy()
+        for video in held:
+            alive[self.part.spans[video]] = False
+        return type(self)(self.part, alive)
+
+    def by_video(self) -> dict[int, bytes]:
+        return {video: bytes(self.part.rows[span]) for video, span in self.part.spans.items() if self.holds(video)}
+
+
+@dataclass(frozen=True)
 class LinkTable:
-    """As of one state of the archive. Rows are in order of content id, so ties fall the same way in every copy."""
+    """As of one `change` of the archive. `stamp` tells that change from one of the same number in another history."""
 
-    def __init__(self, reader: Reader, earlier: LinkTable | None) -> None:
-        self.fitting: Fitting | None = stored_fitting(reader)
-        videos = reader.live_videos()
-        self.model = load_model(reader) or stand_in_model(reader, videos)
-        # Videos committed since the last upkeep have no stored rows yet. Theirs are made here, once.
-        reusable = earlier.made_here if earlier and self.fitting and earlier.fitting == self.fitting else {}
-        self.made_here: dict[int, Rows] = {}
-        stored = reader.links.rows_by_video() if self.fitting else {}
+    model: LinkModel
+    fitting: Fitting | None
+    spaces: dict[str, Space]
+    parts: list[LivePart]
+    change: int
+    stamp: str
+
+    @classmethod
+    def read(cls, reader: Reader) -> Self:
+        """Rows are in order of content id, so ties fall the same way in every copy."""
+        videos, fitting, change = reader.live_videos(), stored_fitting(reader), reader.last_change()
+        model = load_model(reader) or stand_in_model(reader, videos)
+        stored = reader.links.rows_by_video() if fitting else {}
         if not are_whole(b"".join(stored.values())):
             stored = {video: data for video, data in stored.items() if are_whole(data)}
-        for video in (video for video in videos if video not in stored):
-            revision = reader.revision(video)
-            rows = reusable[revision] if revision in reusable else make_rows(self.model, read_contents(reader, video))
-            self.made_here[revision], stored[video] = rows, rows.tobytes()
-        self.rows: Rows = np.frombuffer(b"".join(stored[video] for video in videos), ROW)
-        counts = [len(stored[video]) // ROW.itemsize for video in videos]
-        self.videos = np.repeat(np.array(videos, np.int64), counts)
-        self.spans = {
-            video: range(end - count, end)
-            for video, count, end in zip(videos, counts, np.cumsum(counts).tolist(), strict=True)
-        }
-        self._index = faiss.IndexFlatIP(WIDTH)
-        for start in range(0, len(self.rows), 10_000):
-            self._index.add(self.rows["vector"][start : start + 10_000].astype(np.float32))
+        rows = {video: stored.get(video) or rows_made_here(reader, model, video) for video in videos}
+        parts = [LivePart.of(rows)] if rows else []
+        return cls(model, fitting, reader.spaces, parts, change, reader.stamp_of_change(change))
 
-    @cached_property
-    def key_words(self) -> Postings:
-        return Postings(self.rows["context"], 16)
+    @property
+    def size(self) -> int:
+        return sum(len(each.alive) for each in self.parts)
 
-    @cached_property
-    def own_words(self) -> Postings:
-        return Postings(self.rows["own"], BAG_WORDS)
+    def rows_of(self, video: int) -> Rows:
+        part = next(each.part for each in self.parts if each.holds(video))
+        return part.rows[part.spans[video]]
 
-    def vectors(self, rows: Integers) -> Floats:
-        return self._index.reconstruct_batch(rows)
+    def leads_to(self, reader: Reader) -> bool:
+        return reader.stamp_of_change(self.change) == self.stamp and reader.spaces == self.spaces
 
-    def nearest(self, queries: Floats, without: list[int], allowed: Mask | None, depth: int) -> list[Integers]:
-        """For each query, the nearest allowed rows outside the video that `without` gives for it."""
-        dropped = max(len(self.spans[video]) for video in without)
-        selected = allowed
-        if allowed is not None and (barred := int((~allowed).sum())) <= MOST_DROPPED:
-            dropped, selected = dropped + barred, None
-        _, found = search_among(self._index, queries, min(depth + dropped, len(self.rows)), selected)
-        return [
-            rows[self.are_open(rows, video, allowed) & (rows >= 0)][:depth]
-            for rows, video in zip(found, without, strict=True)
-        ]
-
-    def are_open(self, rows: Integers, without: int, allowed: Mask | None) -> Mask:
-        return (self.videos[rows] != without) & (allowed is None or allowed[rows])
+    def brought_up_to(self, reader: Reader) -> Self:
+        """With this table's own model, even if the archive has a newer one."""
+        if (change := reader.last_change()) == self.change:
+            return self
+        changed = reader.links.videos_changed_after(self.change)
+        parts = [each.without(changed) for each in self.parts]
+        is_stored = stored_fitting(reader) == self.fitting
+        new = {}
+        for video in filter(reader.files.paths_of, changed):
+            data = reader.links.rows_of(video) if is_stored else b""
+            new[video] = data if data and are_whole(data) else rows_made_here(reader, self.model, video)
+        if new:
+            # A part joins the new rows if it is no larger, so that there are few parts and a row seldom moves.
+            while parts and len(parts[-1].part.spans) <= len(new) and len(parts[-1].alive) <= PROMPT_ROWS // 2:
+                new = parts.pop().by_video() | new
+            parts.append(LivePart.of(new))
+        return replace(self, parts=parts, change=change, stamp=reader.stamp_of_change(change))
 
 
-def stand_in_model(reader: Reader, videos: list[int]) -> LinkModel:
-    """For the first minutes of an archive's first run: means and word counts only, which need no training."""
-    nothing = Concepts([], np.zeros((0, reader.width("keyframes")), np.float16), np.zeros(0))
-    return fit_model(sample(reader, videos, STAND_IN_SEGMENTS), nothing, linkable_segments=0)
+def rows_made_here(reader: Reader, model: LinkModel, video: int) -> bytes:
+    """Videos committed since the last upkeep have no stored rows yet."""
+    return make_rows(model, read_contents(reader, video)).tobytes()
+
+
+class Tables:
+    """One archive's latest few. They share their parts."""
+
+    def __init__(self) -> None:
+        self._kept: list[LinkTable] = []
+        self._coming: Future[LinkTable] | None = None
+        self._turn = threading.Lock()
+
+    def table_for(self, reader: Reader) -> LinkTable:
+        with self._turn:
+            if self._coming and self._coming.done():
+                coming, self._coming = self._coming, None
+                self._kept.insert(0, coming.result())
+            table = self._from_kept(reader) or LinkTable.read(reader)
+            others = [each for each in self._kept if each is not table and each.model is table.model]
+            self._kept = sorted([table, *others], key=lambda each: -each.change)[:KEPT_STATES]
+            return table
+
+    def _from_kept(self, reader: Reader) -> LinkTable | None:
+        if not (table := next((each for each in self._kept if each.leads_to(reader)), None)):
+            return None
+        fitting = stored_fitting(reader)
+        if fitting == table.fitting and (fitting or table.change == reader.last_change()):
+            return table.brought_up_to(reader)
+        if table.size <= PROMPT_ROWS or not fitting:
+            return None
+        if not self._coming:
+            self._coming = Future()
+            threading.Thread(target=read_aside, args=(reader.folder, self._coming), daemon=True).start()
+        return table.brought_up_to(reader)
+
+
+def read_aside(folder: ArchiveFolder, result: Future[LinkTable]) -> None:
+    try:
+        with reading(folder) as reader:
+            table = LinkTable.read(reader)
+        _ = [each.part.key_words for each in table.parts]
+        result.set_result(table)
+    except Exception as error:  # It is raised in the question that takes the result.
+        result.set_exception(error)
 
 
 def load_table(reader: Reader) -> LinkTable:
-    return reader.cached("link table", reader.generation, lambda earlier: LinkTable(reader, earlier))
+    return reader.cached("link tables", True, lambda _: Tables()).table_for(reader)

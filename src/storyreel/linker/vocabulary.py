@@ -1,5 +1,6 @@
-"""The archive's words with their tf-idf weights, and its visual concepts."""
+"""The archive's words, with their tf-idf weights."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -13,6 +14,8 @@ from storyreel.core.words import IS_UNSPACED, stems_of, stop_words, words_of
 
 MOST_WORDS = 65_000  # Numbers must fit in 16 bits.
 KEY_COUNT = 10
+# A word's rarity is reckoned as if there were this many more segments, so that a small archive calls no word common.
+PRIOR_SEGMENTS = 100
 # Worth searching for, but never what a segment is about.
 FILLERS = frozenset(
     """actually always another any anything around away back before bit both came come comes each else enough even ever
@@ -63,6 +66,13 @@ class Vocabulary:
         weights = (1 + np.log2(counts)) * self.idf[numbers]
         return dict(zip(numbers.tolist(), (weights / (np.linalg.norm(weights) or 1)).tolist(), strict=True))
 
+    def rarity(self, words: list[Token]) -> float:
+        """The sum over distinct words, of which the rarest in the archive counts 1."""
+        rarest = float(self.idf.max(initial=1))
+        weights = (self.idf[self.numbers[stem]] if stem in self.numbers else rarest for stem in {x.stem for x in words})
+        prior = math.log2(1 + PRIOR_SEGMENTS / 2**rarest)
+        return sum((float(weight) + prior) / (rarest + prior) for weight in weights)
+
     def key_words(self, words: list[Token]) -> list[str]:
         """A word that is newer than the model counts as rare."""
         stems, rarest = [word.stem for word in words], self.idf.max(initial=1)
@@ -83,25 +93,3 @@ def fit_vocabulary(documents: Sequence[list[Token]]) -> Vocabulary:
     by_use = [word for word, _ in reversed(Counter(word for words in documents for word in words).most_common())]
     spellings = {word.stem: word.spelling for word in by_use}
     return Vocabulary(stems, [spellings[stem] for stem in stems], idf.astype(np.float32))
-
-
-@dataclass(frozen=True)
-class Concepts:
-    """`usual` is how well each concept fits any picture of this archive."""
-
-    names: list[str]
-    vectors: Floats
-    usual: Floats
-
-    @cached_property
-    def _matrix(self) -> Floats:
-        return self.vectors.astype(np.float32).T
-
-    def label(self, pictures: Floats) -> Integers:
-        """(pictures, KEY_COUNT): the numbers of the concepts that fit best, and -1 where there is none.
-
-        A segment's vector is the mean of its keyframes', so this is the mean of their zero-shot scores.
-        """
-        best = np.argsort(self.usual - pictures @ self._matrix, axis=1)[:, :KEY_COUNT]
-        best = np.pad(best, ((0, 0), (0, KEY_COUNT - best.shape[1])), constant_values=-1)
-        return np.where(pictures.any(axis=1, keepdims=True), best, -1)

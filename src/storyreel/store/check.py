@@ -18,6 +18,7 @@ from storyreel.store.backends.faiss.shards import open_shard
 from storyreel.store.backends.sqlite.keywords import keyword_rows, stored_keywords
 from storyreel.store.backends.sqlite.scope import facets_of
 from storyreel.store.folder import ArchiveFolder
+from storyreel.store.link_queries import OF_LINKS
 from storyreel.store.losses import lost_tracks
 from storyreel.store.migrations import script
 from storyreel.store.reader import Reader
@@ -59,7 +60,7 @@ class Inspection(Reader):
             self._rows(f"DROP TABLE IF EXISTS {table}")
             self._rows(statement)
         self._rows("DELETE FROM derived")
-        self._rows("DELETE FROM blocks WHERE kind = 'links'")
+        self._rows(f"DELETE FROM blocks WHERE {OF_LINKS}")
         self._rows("UPDATE spaces SET state = 'retired' WHERE state = 'staged'")
         for video, _ in self._every_video():
             put_text_indexes(self._connection, video, self.parts(Passage, video), self._facets(video))
@@ -93,7 +94,7 @@ class Inspection(Reader):
             yield f"{loss_of(lost)}: after `storyreel check --repair`, {RETRY}"
         if not all(self._is_sound(video, shelf) for shelf in self.shelves.values() if not shelf.track):
             yield "its passages and segments do not agree with its records"
-        query = "SELECT count, length(data) FROM blocks WHERE video = ? AND kind = 'links'"
+        query = f"SELECT count, length(data) FROM blocks WHERE video = ? AND {OF_LINKS}"
         for count, size in self._rows(query, video):
             if count != len(self.parts(Segment, video)) or size % count:
                 yield "its link rows do not agree with its segments"

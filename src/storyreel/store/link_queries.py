@@ -1,10 +1,17 @@
-"""The stored link model, and the rows that were made with it. Only the linker knows what their bytes mean."""
+"""The stored link model, and the rows that were made with it. Only the linker knows what their bytes mean.
+
+Rows are blocks of one of two kinds. A new model's rows go into the spare kind, a few at a time, so that the commit
+which puts the model to use is a small one.
+"""
 
 import sqlite3
-from dataclasses import dataclass
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from storyreel.store.queries import Queries
+
+KINDS = ("links", "links 2")
+OF_LINKS = f"kind IN {KINDS}"
 
 
 class LinkRows(NamedTuple):
@@ -21,14 +28,6 @@ class StoredModel(NamedTuple):
     data: bytes
 
 
-@dataclass(frozen=True)
-class LinkUpdate:
-    """A new `model` replaces all the old rows."""
-
-    rows: list[LinkRows]
-    model: StoredModel | None = None
-
-
 class LinkQueries(Queries):
     def token(self) -> str:
         return self._value("SELECT token FROM derived WHERE name = 'link model'") or ""
@@ -36,27 +35,47 @@ class LinkQueries(Queries):
     def model(self) -> bytes:
         return self._value("SELECT data FROM derived WHERE name = 'link model'")
 
+    def kind(self, *, spare: bool = False) -> str:
+        in_use = self._value("SELECT token FROM derived WHERE name = 'link rows'") or KINDS[0]
+        return KINDS[(in_use == KINDS[1]) != spare]
+
     def rows_by_video(self) -> dict[int, bytes]:
-        return dict(self._rows("SELECT video, data FROM blocks WHERE kind = 'links'"))
+        return dict(self._rows("SELECT video, data FROM blocks WHERE kind = ?", self.kind()))
+
+    def rows_of(self, video: int) -> bytes:
+        return self._value("SELECT data FROM blocks WHERE video = ? AND kind = ?", video, self.kind()) or b""
 
     def videos_without_rows(self) -> list[int]:
-        query = "SELECT video FROM files WHERE video IS NOT NULL EXCEPT SELECT video FROM blocks WHERE kind = 'links'"
-        return self._column(query)
+        query = "SELECT video FROM files WHERE video IS NOT NULL EXCEPT SELECT video FROM blocks WHERE kind = ?"
+        return self._column(query, self.kind())
+
+    def videos_changed_after(self, change: int) -> list[int]:
+        return self._column("SELECT DISTINCT video FROM changes WHERE number > ? AND NOT labels_only", change)
 
 
 def revision_of(connection: sqlite3.Connection, video: int) -> int:
-    return connection.execute("SELECT max(block) FROM blocks WHERE video = ? AND kind != 'links'", (video,)).fetchone()[
-        0
-    ]
+    query = f"SELECT max(block) FROM blocks WHERE video = ? AND NOT {OF_LINKS}"
+    return connection.execute(query, (video,)).fetchone()[0]
 
 
-def put_links(connection: sqlite3.Connection, update: LinkUpdate) -> None:
+def put_rows(connection: sqlite3.Connection, rows: Iterable[LinkRows], *, spare: bool) -> None:
     """A video that has been described afresh since its rows were made is left without, to be done next time."""
-    if update.model:
-        connection.execute("INSERT OR REPLACE INTO derived VALUES ('link model', ?, ?)", update.model)
-        connection.execute("DELETE FROM blocks WHERE kind = 'links'")
-    current = [each for each in update.rows if revision_of(connection, each.video) == each.revision]
+    kind = LinkQueries(connection).kind(spare=spare)
+    current = [each for each in rows if revision_of(connection, each.video) == each.revision]
     connection.executemany(
-        "INSERT OR REPLACE INTO blocks (video, kind, count, data) VALUES (?, 'links', ?, ?)",
-        [(each.video, each.segments, each.data) for each in current],
+        "INSERT OR REPLACE INTO blocks (video, kind, count, data) VALUES (?, ?, ?, ?)",
+        [(each.video, kind, each.segments, each.data) for each in current],
     )
+
+
+def switch_model(connection: sqlite3.Connection, model: StoredModel) -> None:
+    """Puts it to use, with the spare rows. Every video's key words and concepts may change with it."""
+    kind = LinkQueries(connection).kind(spare=True)
+    connection.execute("INSERT OR REPLACE INTO derived VALUES ('link model', ?, ?)", model)
+    connection.execute("INSERT OR REPLACE INTO derived VALUES ('link rows', ?, x'')", (kind,))
+    connection.execute("INSERT INTO changes (video, labels_only) SELECT number, 1 FROM videos")
+
+
+def delete_spare_rows(connection: sqlite3.Connection, most_videos: int) -> int:
+    query = "DELETE FROM blocks WHERE block IN (SELECT block FROM blocks WHERE kind = ? LIMIT ?)"
+    return connection.execute(query, (LinkQueries(connection).kind(spare=True), most_videos)).rowcount

@@ -243,6 +243,17 @@ class Reader(Queries):
         data = self._value(query, video, self.shelves[shelf].kind, self.width(shelf))
         return np.frombuffer(data or b"", "<f2").reshape(-1, self.width(shelf))
 
+    def some_rows(self, video: int, shelf: str, numbers: list[int]) -> Floats:
+        """Straight from the block, which needs no index. `numbers` rise. Rows that are lost or damaged are zeros."""
+        width, stored = self.width(shelf), self.shelves[shelf]
+        query = "SELECT block FROM blocks WHERE video = ? AND kind = ? AND count > ? AND length(data) = 2 * count * ?"
+        if not numbers or (block := self._value(query, video, stored.kind, numbers[-1], width)) is None:
+            return np.zeros((len(numbers), width), np.float32)
+        with self._connection.blobopen("blocks", "data", block, readonly=True) as data:
+            data.seek(2 * width * numbers[0])
+            run = np.frombuffer(data.read(2 * width * (numbers[-1] + 1 - numbers[0])), "<f2").reshape(-1, width)
+        return without_damage(run[np.subtract(numbers, numbers[0])].astype(np.float32))
+
     def vectors(self, shelf: str) -> VectorIndex:
         from storyreel.store.backends.faiss.vector_index import VectorIndex
 

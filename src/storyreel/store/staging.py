@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from storyreel.core.records import Floats, Shelf, Space
 from storyreel.store.backends.faiss.blocks import put_layouts
 from storyreel.store.folder import ArchiveFolder
-from storyreel.store.link_queries import LinkUpdate, put_links
+from storyreel.store.link_queries import StoredModel, switch_model
 from storyreel.store.queries import as_json
 from storyreel.store.shelves import StoredSpace, add_active, add_shelves, add_space, put_block, stored_spaces
 
@@ -52,14 +52,14 @@ def put_staged(folder: ArchiveFolder, staged: StoredSpace, videos: Mapping[int, 
             connection.execute("INSERT OR IGNORE INTO staged VALUES (?, ?)", (video, staged.number))
 
 
-def switch(folder: ArchiveFolder, staged: StoredSpace, makers: Mapping[str, str], links: LinkUpdate) -> None:
-    """`makers` says, by track, what has now made it. `links` were fitted in the new space."""
+def switch(folder: ArchiveFolder, staged: StoredSpace, makers: Mapping[str, str], links: StoredModel) -> None:
+    """`makers` says, by track, what has now made it. `links` was fitted in the new space, and has its rows."""
     with folder.database.write() as connection:
         query = "UPDATE spaces SET state = iif(number = ?, 'active', 'retired') WHERE role = ?"
         connection.execute(query, (staged.number, staged.space.role))
         connection.execute("DELETE FROM staged WHERE space = ?", (staged.number,))
         connection.executemany("UPDATE tracks SET made_by = ?2 WHERE track = ?1 AND made_by != ''", makers.items())
-        put_links(connection, links)
+        switch_model(connection, links)
 
 
 def abandon(folder: ArchiveFolder, role: str) -> None:

@@ -23,13 +23,14 @@ from storyreel.core.records import (
 from storyreel.store.backends.sqlite.keywords import put_keywords
 from storyreel.store.backends.sqlite.scope import facets_of
 from storyreel.store.folder import ArchiveFolder
-from storyreel.store.link_queries import LinkUpdate, StoredModel, put_links
+from storyreel.store.link_queries import OF_LINKS, LinkRows, StoredModel, delete_spare_rows, put_rows, switch_model
 from storyreel.store.queries import as_json, line_as_row
 from storyreel.store.reader import TABLES, Reader
 from storyreel.store.removals import Removal, Removals
 from storyreel.store.shelves import StoredShelf, put_block
 
 TABLES_OF_WORDS = ("lines", "passages", "observations", "facets")
+VIDEOS_AT_ONCE = 200
 MARK_STALE = "UPDATE videos SET stale = 1 WHERE number = (SELECT video FROM files WHERE path = ?)"
 
 
@@ -156,9 +157,20 @@ class Writer:
         with self._folder.database.write() as connection:
             connection.execute("UPDATE derived SET token = ?, data = ? WHERE name = 'link model'", model)
 
-    def put_links(self, update: LinkUpdate) -> None:
+    def put_link_rows(self, rows: list[LinkRows], *, spare: bool) -> None:
         with self._folder.database.write() as connection:
-            put_links(connection, update)
+            put_rows(connection, rows, spare=spare)
+
+    def switch_link_model(self, model: StoredModel) -> None:
+        with self._folder.database.write() as connection:
+            switch_model(connection, model)
+
+    def delete_spare_link_rows(self) -> None:
+        """In many transactions, so that none is long."""
+        deleted = VIDEOS_AT_ONCE
+        while deleted == VIDEOS_AT_ONCE:
+            with self._folder.database.write() as connection:
+                deleted = delete_spare_rows(connection, VIDEOS_AT_ONCE)
 
     def _draft_thumbnails(self, video_id: str, thumbnails: list[bytes]) -> Path:
         draft = self._folder.thumbnails(video_id).with_suffix(".draft")
@@ -232,7 +244,7 @@ def put_description(
     put_parts(connection, Line, video, description.transcript)
     put_parts(connection, Passage, video, description.passages)
     put_parts(connection, Segment, video, description.segments)
-    connection.execute("DELETE FROM blocks WHERE video = ? AND kind = 'links'", (video,))
+    connection.execute(f"DELETE FROM blocks WHERE video = ? AND {OF_LINKS}", (video,))
     connection.execute("DELETE FROM staged WHERE video = ?", (video,))
     put_text_indexes(connection, video, description.passages, facets_of(metadata, description.transcript))
     for name, vectors in description.vectors.items():

@@ -15,7 +15,7 @@ from storyreel.core.errors import UsageError
 from storyreel.core.filters import FilterOptions, Filters, listed
 from storyreel.core.options import LinkOptions, Place, ScopeOptions, Still, Time
 from storyreel.core.paths import PathLike
-from storyreel.core.records import Anchor, Integers, Link, LinkKind, Moment, Segment, SegmentLinks, Span
+from storyreel.core.records import Anchor, Integers, Link, Moment, Segment, SegmentLinks, Span
 from storyreel.core.settings import Settings
 from storyreel.core.threads import one_blas_thread
 from storyreel.core.words import printable
@@ -34,6 +34,7 @@ from storyreel.workflows.workspace import Workspace
 
 if TYPE_CHECKING:
     from storyreel.linker.links import Approach
+    from storyreel.linker.targets import Target
 
 # Players round a video's length up, and users copy what players show.
 END_SLACK_SECONDS = 1.0
@@ -103,20 +104,20 @@ class Answerer:
         ends = (anchor.start, anchor.end) if anchor.start < anchor.end else clip_around(self.reader, anchor.video, time)
         return Span(anchor.video, *ends, time, 1, why)
 
-    def links(
-        self, anchors: list[Anchor], limit: int, approach: Approach, *, as_one_page: bool = False
-    ) -> list[list[Link]]:
+    def links(self, anchors: list[Anchor], limit: int, approach: Approach) -> list[list[Link]]:
         from storyreel.linker.links import Linker
 
-        if not anchors or not limit:
-            return [[] for _ in anchors]
-        found = Linker(self.reader, self.videos, approach).links(anchors, limit, as_one_page=as_one_page)
-        return [[self._link(kind, span) for kind, span in links] for links in found]
+        found = Linker(self.reader, self.videos, approach).links(anchors, limit)
+        return [list(map(self._link, each)) for each in found]
 
     def links_from(self, spans: list[Span], limit: int, approach: Approach) -> list[list[Link]]:
-        return self.links(
-            [Anchor(span.video, span.start, span.end) for span in spans], limit, approach, as_one_page=True
-        )
+        """For an answer, which has no place for poor ones."""
+        from storyreel.linker.links import Linker
+
+        if not spans or not limit:
+            return [[] for _ in spans]
+        anchors = [Anchor(span.video, span.start, span.end) for span in spans]
+        return [list(map(self._link, each)) for each in Linker(self.reader, self.videos, approach).page(anchors, limit)]
 
     def all_links(self, limit: int, approach: Approach) -> Iterator[SegmentLinks]:
         videos = self.videos_in_scope().tolist()
@@ -128,9 +129,10 @@ class Answerer:
                 own = self.moment(Span(anchor.video, anchor.start, anchor.end, anchor.start, 1, ()))
                 yield SegmentLinks(own.path, own.video_id, own.start, own.end, links)
 
-    def _link(self, kind: LinkKind, span: Span) -> Link:
-        moment = self.moment(span)
-        return Link(**{name: getattr(moment, name) for name in Moment.__slots__}, kind=kind, reason="; ".join(span.why))
+    def _link(self, target: Target) -> Link:
+        moment = self.moment(target.span)
+        fields = {name: getattr(moment, name) for name in Moment.__slots__}
+        return Link(**fields, kind=target.kind, reason="; ".join(moment.why))
 
 
 @contextmanager
@@ -148,6 +150,7 @@ def looking_up(workspace: Workspace) -> Iterator[Answerer]:
 
 
 def approach_for(settings: Settings, options: LinkOptions) -> Approach:
+    from storyreel.linker.learning import paper_inputs_of
     from storyreel.linker.links import Approach
 
     diversity = options.get("diversity")
@@ -155,7 +158,8 @@ def approach_for(settings: Settings, options: LinkOptions) -> Approach:
         options.get("method", "default"),
         options.get("direction", "picture-speech"),
         settings.diversity if diversity is None else diversity,
-        word2vec=settings.bidnn_inputs == "word2vec",
+        paper_inputs_of(settings),
+        same_video=bool(options.get("same_video")),
     )
 
 

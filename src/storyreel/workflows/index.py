@@ -1,9 +1,11 @@
 """Brings the archive up to date with files and folders."""
 
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
+from typing import Self
 
 from storyreel.core.errors import ClusterError, InputError, UsageError
 from storyreel.core.records import IndexReport, Progress
@@ -12,10 +14,15 @@ from storyreel.indexer.orders import Orders
 from storyreel.indexer.run import OnProgress, Run
 from storyreel.linker.fitting import REFIT_GROWTH
 from storyreel.linker.learning import start_fitter, stop_fitter
+from storyreel.store.backends.faiss.saved_indexes import save_indexes
 from storyreel.store.folder import check_can_create, is_archive
 from storyreel.workflows.plans import notices_of_other_models
-from storyreel.workflows.upkeep import needs_refit, update_derived
+from storyreel.workflows.relink import Relinking
+from storyreel.workflows.upkeep import update_derived
 from storyreel.workflows.workspace import Workspace
+
+# A refit adds its memory to the recognisers'. For less than about eight hours of new video it waits for the run's end.
+REFIT_BESIDE_SPEECH_SEGMENTS = 1000
 
 
 def index(
@@ -58,29 +65,51 @@ def run(
 
     with workspace.reading() as reader:
         known_videos = len(reader.live_numbers())
-    upkeep = RunUpkeep(workspace, shares_with_speech=any(track.made_from == "sound" for track in orders.tracks))
-    report = Run(workspace.folder, workspace.models(), workspace.settings, upkeep, orders, on_progress).index(
-        roots, scan, catalog
-    )
-    upkeep(is_last=True)
+    with RunUpkeep(workspace, shares_with_speech=any(track.made_from == "sound" for track in orders.tracks)) as upkeep:
+        indexing = Run(workspace.folder, workspace.models(), workspace.settings, upkeep.begin, orders, on_progress)
+        report = indexing.index(roots, scan, catalog)
+        upkeep.finish()
     return report
 
 
-@dataclass(frozen=True)
 class RunUpkeep:
-    """A refit of the links takes over a gigabyte and the recognisers two, so they take turns."""
+    """During a run it works in a thread of its own, so that the files go on meanwhile."""
 
-    workspace: Workspace
-    shares_with_speech: bool
+    def __init__(self, workspace: Workspace, *, shares_with_speech: bool) -> None:
+        self._workspace, self.shares_with_speech = workspace, shares_with_speech
+        self._links, self._thread = Relinking(workspace), ThreadPoolExecutor(1)
+        self._begun: Future[None] | None = None
 
-    def is_heavy(self) -> bool:
-        return self.shares_with_speech and needs_refit(self.workspace)
+    def __enter__(self) -> Self:
+        return self
 
-    def __call__(self, *, is_last: bool = False) -> None:
-        if is_heavy := self.is_heavy():
-            self.workspace.models().unload_speech()
-        update_derived(self.workspace)
-        if is_heavy and not is_last:
+    def __exit__(self, *_: object) -> None:
+        """Nothing may write once the run has let go of the lock."""
+        self._links.stopped.set()
+        while self._begun and not self._begun.done():
+            stop_fitter()
+            wait([self._begun], timeout=0.1)
+        self._thread.shutdown()
+
+    def begin(self) -> None:
+        if not self._begun or self._begun.done():
+            self._wait()
+            self._begun = self._thread.submit(self._meanwhile)
+
+    def finish(self) -> None:
+        self._wait()
+        if self.shares_with_speech and self._links.is_due():
+            self._workspace.models().unload_speech()
+        update_derived(self._workspace)
+
+    def _wait(self) -> None:
+        if self._begun:
+            self._begun.result()
+
+    def _meanwhile(self) -> None:
+        save_indexes(self._workspace.folder)
+        self._links.update(REFIT_BESIDE_SPEECH_SEGMENTS if self.shares_with_speech else 0)
+        if self.shares_with_speech:
             stop_fitter()
 
 

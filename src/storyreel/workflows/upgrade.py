@@ -37,7 +37,8 @@ from storyreel.tracks import TRACKS, roles_of
 from storyreel.tracks.track import PASSAGES, Parts
 from storyreel.workflows.index import changing, cluster_fault, run
 from storyreel.workflows.plans import Plan
-from storyreel.workflows.upkeep import fit_links, update_derived
+from storyreel.workflows.relink import Relinking
+from storyreel.workflows.upkeep import update_derived
 from storyreel.workflows.workspace import Workspace
 
 COMMIT_SECONDS = 2.0
@@ -139,8 +140,8 @@ class Upgrade:
             return
         save_indexes(workspace.folder)
         with workspace.reading() as reader:
-            switched = reader.once_switched_to(staged)
-            links, models = fit_links(workspace, switched, refit=True), workspace.models_for(switched)
+            models = workspace.models_for(reader.once_switched_to(staged))
+        links = Relinking(workspace, staged).prepare()
         makers = {
             name: track.maker(models) + (f", from {track.stand_in}" if track.stand_in else "")
             for name, track in TRACKS.items()
@@ -149,6 +150,7 @@ class Upgrade:
         if set_aside_paper_form(workspace.path):
             self._notices.append("The paper's form was trained on the old vectors. Run `storyreel train --form paper`.")
         staging.switch(workspace.folder, staged, makers, links)
+        Writer(workspace.folder).delete_spare_link_rows()
 
     def _read_videos(self) -> list[FileReport]:
         workspace = self._workspace

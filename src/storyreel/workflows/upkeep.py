@@ -1,35 +1,18 @@
 """Keeps what is derived up with the archive, checks it, and moves it to and from a cluster."""
 
 from storyreel.core.records import Problem
-from storyreel.linker.fitting import fitting_for, is_outgrown, link_problems, link_update
+from storyreel.linker.fitting import link_problems
 from storyreel.store.backends.faiss.saved_indexes import save_indexes
 from storyreel.store.folder import save_settings
-from storyreel.store.link_queries import LinkUpdate
-from storyreel.store.reader import Reader
 from storyreel.store.salvage import page_faults
-from storyreel.store.writer import Writer
+from storyreel.workflows.relink import Relinking
 from storyreel.workflows.workspace import Workspace
 
 
 def update_derived(workspace: Workspace, *, refit: bool = False) -> None:
     """Hold the writer's lock."""
     save_indexes(workspace.folder)
-    with workspace.reading() as reader:
-        update = fit_links(workspace, reader, refit=refit)
-    if update.rows or update.model:
-        Writer(workspace.folder).put_links(update)
-
-
-def needs_refit(workspace: Workspace) -> bool:
-    with workspace.reading() as reader:
-        names, word2vec = workspace.models_for(reader).concept_names, workspace.settings.bidnn_inputs == "word2vec"
-        return is_outgrown(reader, fitting_for(reader, names, word2vec))
-
-
-def fit_links(workspace: Workspace, reader: Reader, *, refit: bool = False) -> LinkUpdate:
-    models, word2vec = workspace.models_for(reader), workspace.settings.bidnn_inputs == "word2vec"
-    names = models.concept_names
-    return link_update(reader, names, lambda: models.pictures.queries(names), word2vec=word2vec, refit=refit)
+    Relinking(workspace).update(refit=refit)
 
 
 def check(workspace: Workspace, *, repair: bool) -> list[Problem]:

@@ -63,6 +63,8 @@ def links(
             printing.notice(notice)
         if not found:
             printing.notice("There is nothing to link to.")
+        elif all(link.weak for link in found) and not options["offset"]:
+            printing.notice("Nothing is related. These are only the closest moments.")
         deliver_and_export(archive, found, lambda each: printing.moments(each, first=options["offset"] + 1), output)
     else:
         raise UsageError("give a video and --at TIME, or else --all and --out FILE")

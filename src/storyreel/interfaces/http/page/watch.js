@@ -64,7 +64,7 @@ function contents(details, signal) {
     time = now;
     for (const list of [shots, lines, written]) list.follow(time);
     const inUse = links.matches(":hover, :focus-within") && segment !== null;
-    const reached = indexAt(details.segments, time);
+    const reached = `${indexAt(details.segments, time)} ${indexAt(details.shots, time)}`;
     if (inUse || reached === segment) return;
     segment = reached;
     load(links, linkCards);
@@ -74,8 +74,9 @@ function contents(details, signal) {
     const asked = segment;
     const found = await ask("links", { video_id: details.id, start: time, limit: LINKS, ...filters() }, signal);
     if (asked !== segment) throw new DOMException("The playhead has moved on", "AbortError");
-    if (!found.links.length) return h("p.aside", {}, "No other video goes with this moment.");
-    return h("ul.list", {}, found.links.map((link) => {
+    const related = found.links.filter((link) => !link.weak);
+    if (!related.length) return h("p.aside", {}, "No other video goes with this moment.");
+    return h("ul.list", {}, related.map((link) => {
       const item = card(link, { href: onward(link) });
       item.firstChild.addEventListener("click", () => {
         note({ t: time.toFixed(1) });

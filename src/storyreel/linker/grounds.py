@@ -1,0 +1,122 @@
+"""Looks into a target for what it has in common with the anchor. Each ground is a reason, and a place to land.
+
+Strengths come from the models' own calibration. So they do not depend on what else the archive holds, and the
+nearest of some unrelated videos has no ground.
+"""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from storyreel.core.records import Keyframe, LinkKind, Passage
+from storyreel.linker.anchors import AnchorView
+from storyreel.linker.focus import Focus
+from storyreel.linker.inspection import Inspection
+from storyreel.models.roles import PICTURES, SENTENCES
+from storyreel.store.reader import Reader
+from storyreel.tracks import text_kinds
+
+NAMED = 3
+# A link is the best of hundreds of pairs, so a likeness that would do for a search is mostly chance. Any two people
+# talking look alike, and any two long sentences share some meaning.
+CHANCE_OF_PICTURES, CHANCE_OF_MEANING, CHANCE_OF_CONCEPT = 2.1, 2.0, 1.3
+# What a likeness gains by each thing that can be named. A word's is for one of the archive's rarest.
+CONCEPT_WORTH, SURE_CONCEPT, WORD_WORTH = 1.25, 1.0, 1.6
+HOPELESS = -4.0
+# By frame or by passage: concepts and their strengths.
+type Concepts = list[dict[int, float]]
+
+
+class Ground(NamedTuple):
+    """It holds if its strength is above 0."""
+
+    strength: float
+    kind: LinkKind
+    reason: str
+    place: Keyframe | Passage
+
+
+class Grounds:
+    """For one anchor."""
+
+    def __init__(self, reader: Reader, view: AnchorView) -> None:
+        self._concepts, self._vocabulary = view.model.concepts, view.model.vocabulary
+        self._pictures, self._sentences = (reader.spaces[role.name].calibration for role in (PICTURES, SENTENCES))
+        self._here = here = self._inspect(view.focus)
+        self._frames = view.focus.frames[here.are_footage]
+        self._statements = view.focus.statements() * here.meanings.any(axis=1, keepdims=True)
+        self._stems = {
+            word.stem for at, meaning in enumerate(here.meanings) if meaning.any() for word in view.focus.words(at)
+        }
+        self._shown, self._said = best_of(here.shows()), best_of(here.says(here.likely_said(), CHANCE_OF_CONCEPT))
+
+    def of(self, target: Focus) -> list[Ground]:
+        """The strongest first."""
+        there = self._inspect(target)
+        shown = there.shows([*self._shown, *self._said])
+        grounds = chain(
+            self._same_pictures(there, shown),
+            self._same_talk(there),
+            self._shows_what_is_said(there, shown),
+            self._says_what_is_shown(there),
+        )
+        return sorted(grounds, key=lambda each: -each.strength)
+
+    def _same_pictures(self, there: Inspection, shown: Concepts) -> Iterator[Ground]:
+        if not len(self._frames) or not there.are_footage.any():
+            return
+        strengths = self._pictures.example.strength((self._frames @ there.focus.frames.T).max(axis=0))
+        shared = [in_both(each, self._shown) for each in shown]
+        # Among so many concepts some always pass, so one that only just does adds less.
+        gains = [CONCEPT_WORTH + min(max(each.values()), SURE_CONCEPT) if each else 0 for each in shared]
+        strengths += np.where(there.are_footage, gains, -np.inf)
+        best = int(strengths.argmax())
+        reason = f"also shows: {self._names(shared[best])}" if shared[best] else "shows a similar scene"
+        yield Ground(float(strengths[best]) - CHANCE_OF_PICTURES, "same subject", reason, there.focus.keyframes[best])
+
+    def _same_talk(self, there: Inspection) -> Iterator[Ground]:
+        if not self._statements.any() or not there.meanings.any():
+            return
+        cosines = (self._statements @ there.meanings.T).max(axis=0)
+        strengths = self._sentences.query.strength(cosines) - CHANCE_OF_MEANING - there.meaning_costs
+        for at in np.flatnonzero((strengths > HOPELESS) & there.meanings.any(axis=1)).tolist():
+            if there.focus.is_statement(at):
+                words = [word for word in there.focus.words(at) if word.stem in self._stems]
+                named, strength = ", ".join(self._vocabulary.key_words(words)[:NAMED]), float(strengths[at])
+                if not named and strength > -WORD_WORTH:
+                    named = self._names(there.says(list(self._said), CHANCE_OF_CONCEPT)[at])
+                strength += WORD_WORTH * (self._vocabulary.rarity(words) if words else bool(named))
+                passage = there.focus.passages[at]
+                reason = f"also talks about: {named}" if named else f"has related {text_kinds()[passage.kind].place}"
+                yield Ground(strength, "same subject", reason, passage)
+
+    def _shows_what_is_said(self, there: Inspection, shown: Concepts) -> Iterator[Ground]:
+        only_said = {concept: strength for concept, strength in self._said.items() if concept not in self._shown}
+        for keyframe, own in zip(there.focus.keyframes, shown, strict=True):
+            if both := in_both(own, only_said):
+                reason = f"shows what is said here: {self._names(both)}"
+                yield Ground(max(both.values()) - CHANCE_OF_CONCEPT, "shows what is said", reason, keyframe)
+
+    def _says_what_is_shown(self, there: Inspection) -> Iterator[Ground]:
+        for passage, said in zip(there.focus.passages, there.says(list(self._shown), CHANCE_OF_CONCEPT), strict=True):
+            if both := in_both(self._shown, said):
+                reason = f"talks about what is shown here: {self._names(both)}"
+                yield Ground(max(both.values()) - CHANCE_OF_CONCEPT, "says what is shown", reason, passage)
+
+    def _inspect(self, focus: Focus) -> Inspection:
+        return Inspection(focus, self._concepts, self._pictures, self._sentences)
+
+    def _names(self, concepts: Iterable[int]) -> str:
+        return ", ".join([self._concepts.names[each] for each in concepts][:NAMED])
+
+
+def best_of(several: Concepts) -> dict[int, float]:
+    return dict(sorted((item for each in several for item in each.items()), key=lambda item: item[1]))
+
+
+def in_both(one: dict[int, float], other: dict[int, float]) -> dict[int, float]:
+    """Each is as sure as at its weaker end, and the surest comes first."""
+    both = {each: min(strength, other[each]) for each, strength in one.items() if each in other}
+    return dict(sorted(both.items(), key=lambda item: -item[1]))
