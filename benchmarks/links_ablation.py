@@ -70,10 +70,10 @@ def precisions(videos: list[list[Piece]], limit: int) -> list[float]:
             return [with_it, precision()]
 
 
-def five_videos(videos: list[list[Piece]], generator: random.Random) -> list[list[Piece]]:
-    """Three on one subject, and two on another."""
+def few_videos(videos: list[list[Piece]], counts: tuple[int, ...], generator: random.Random) -> list[list[Piece]]:
+    """So many on each of some subjects."""
     subjects = sorted({video[0].subject for video in videos})
-    chosen = zip(generator.sample(subjects, 2), (3, 2), strict=True)
+    chosen = zip(generator.sample(subjects, len(counts)), counts, strict=True)
     return [video for subject, count in chosen for video in [x for x in videos if x[0].subject == subject][:count]]
 
 
@@ -84,12 +84,16 @@ def main(path: str, labels: str) -> None:
         [piece for minute in minutes[at : at + ITEMS_A_PROGRAMME] for piece in minute]
         for at in range(0, len(minutes), ITEMS_A_PROGRAMME)
     ]
-    tiny = [precisions(five_videos(videos, generator), 3) for _ in range(TINY_ARCHIVES)]
+
+    def tiny(*counts: int) -> list[float]:
+        return np.mean([precisions(few_videos(videos, counts, generator), 3) for _ in range(TINY_ARCHIVES)], axis=0)
+
     figures = {
         "as it is, P@10": precisions(videos, 10),
         "with no words, P@10": precisions([[each._replace(text="") for each in video] for video in videos], 10),
         "as programmes that change subject every minute, P@10": precisions(programmes, 10),
-        "five videos on two subjects, P@3": np.mean(tiny, axis=0),
+        "five videos on two subjects, P@3": tiny(3, 2),
+        "twelve videos on four subjects, P@3": tiny(3, 3, 3, 3),
     }
     row("archive", "with the BiDNN", "without")
     for name, pair in figures.items():

@@ -39,6 +39,7 @@ def tfidf(documents):
 
 
 segments = {(video.id, each.start): each for video in videos for each in video.segments}
+starts = {video.id: [(video.id, each.start) for each in video.segments] for video in videos}
 spoken = {
     (video.id, each.start): telling_words(
         " ".join(line.text for line in video.transcript if each.start <= line.start < each.end)
@@ -49,11 +50,15 @@ spoken = {
 bags = {"words": tfidf(spoken), "concepts": tfidf({key: each.concepts for key, each in segments.items()})}
 
 
+def segment_of(link):
+    return max(key for key in starts[link.video_id] if key[1] <= link.time)
+
+
 def table_row(anchors):
     figures = defaultdict(list)
     for anchor in anchors:
         figures["P@10"].append(len(relevant(anchor)) / 10)
-        top = [(link.video_id, link.start) for link in relevant(anchor)[:5]]
+        top = list(map(segment_of, relevant(anchor)[:5]))
         for name, vectors in bags.items():
             if len(top) == 5:  # A count over fewer targets would measure precision.
                 figures[f"{name} n_u"].append(len({key for target in top for key in getattr(segments[target], name)}))
