@@ -1,6 +1,6 @@
 """Gathers the clips from which a summary may be drawn."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -69,9 +69,8 @@ def matching_clips(search: Search, length: int, edits: Edits) -> list[Clip]:
     # Only the best videos can reach the pool, so clips are not worked out for the rest.
     best_videos = set(sorted({hit.video for hit in hits}, key=lambda video: -overall[video])[: pool_size(length)])
     clips, taken_from = [], Counter[int]()
-    for strength, hit, span in search.spans(
-        [hit for hit in hits if hit.video in best_videos], defaultdict(list), merge=False
-    ):
+    hits = [hit for hit in hits if hit.video in best_videos]
+    for strength, hit, span in search.spans(hits, search.placer(as_clips=True)):
         if edits.allow(span) and taken_from[span.video] < max(2 * length, pool_size(length) // len(best_videos)):
             taken_from[span.video] += 1  # One long video must leave room for the others.
             clips.append(Clip(span, strength, overall[span.video], hit.signal.is_spoken))

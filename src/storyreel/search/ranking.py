@@ -8,27 +8,24 @@ from itertools import islice
 
 import numpy as np
 
-from storyreel.core.records import Floats, Integers, Segment, Span
+from storyreel.core.records import Floats, Integers, Span
 from storyreel.models.loading import Models
-from storyreel.search.extents import clip_around
-from storyreel.search.fusion import Fused, fuse_video, is_brief, meet
+from storyreel.search.fusion import Fused, fuse_video, meet
 from storyreel.search.phrases import find_phrases, may_hold
+from storyreel.search.placing import Placer
 from storyreel.search.texts import TextSearch
 from storyreel.search.unwanted import Unwanted
 from storyreel.store.reader import Reader
 from storyreel.tracks import text_kinds
-from storyreel.tracks.evidence import Evidence, Extent, Finder, Query, Signal
+from storyreel.tracks.evidence import Evidence, Finder, Query, Signal
 from storyreel.tracks.track import PASSAGES, Track
 
 FIRST_DEPTH, DEEPER = 96, 4
 # Only the head of a round is sure of its order, for better moments may lie just past its depth.
 TRUSTED_SHARE = 4
-SHORTEST_REMAINDER_SECONDS = 0.4
 NAMELESS_COST, NAMED_ELSEWHERE_SHARE = 1.0, 0.1
 # Beside a clear match, one that is far weaker is less likely to be what was meant.
 CLEAR, FAR_BEHIND = 3.0, 1.0
-
-Taken = dict[int, list[Extent]]
 
 
 class Search:
@@ -62,12 +59,12 @@ class Search:
 
     def moments(self) -> Iterator[Span]:
         """Searches deeper round by round. What a round gives does not depend on how many are taken, so pages agree."""
-        taken: Taken = defaultdict(list)
+        placer = self.placer()
         depth, ceiling, size = FIRST_DEPTH, math.inf, self._size()
         while True:
             is_last = depth >= size
             for _, _, span in islice(
-                self.spans(self.evidence(depth), taken), None if is_last else depth // TRUSTED_SHARE
+                self.spans(self.evidence(depth), placer), None if is_last else depth // TRUSTED_SHARE
             ):
                 ceiling = min(ceiling, span.score)
                 yield replace(span, score=ceiling)
@@ -84,26 +81,19 @@ class Search:
         worded = self.texts.find(depth, self._videos) if self._kinds else []
         return self._as_resemblance(alike, worded, self.texts) + worded
 
-    def spans(
-        self, hits: list[Evidence], taken: Taken, *, merge: bool = True
-    ) -> Iterator[tuple[float, Evidence, Span]]:
-        """Strengths, hits and spans, best first, that overlap nothing `taken`. Each is added to that."""
+    def placer(self, *, as_clips: bool = False) -> Placer:
+        return Placer(self.reader, self.query, self.finders, self._unwanted, as_clips=as_clips)
+
+    def spans(self, hits: list[Evidence], placer: Placer) -> Iterator[tuple[float, Evidence, Span]]:
+        """Strengths, hits and spans, best first."""
         by_video = defaultdict(list)
         for hit in hits:
             by_video[hit.video].append(hit)
         keywords = self.texts.keywords if self.texts and not self.query.phrases else None
         fused = [entry for video_hits in by_video.values() for entry in fuse_video(video_hits, keywords)]
         for entry in sorted(fused, key=lambda entry: (-entry.strength, entry.hit.video, entry.hit.start)):
-            hit = self._place_of(entry)
-            if merge or not hit.signal.is_spoken:
-                hit = hit.signal.narrowed(self.reader, hit, self.query)
-            if any(start <= hit.time < end for start, end in taken[hit.video]):
-                continue
-            whole = self._extent(hit, by_video[hit.video], merge)
-            start, end = free_part(whole, hit.time, taken[hit.video])
-            is_left = start <= hit.time < end and end - start >= min(SHORTEST_REMAINDER_SECONDS, whole[1] - whole[0])
-            if is_left and not (self._unwanted and self._unwanted.is_in(hit.video, start, end)):
-                taken[hit.video].append((start, end))
+            if placed := placer.place(entry, by_video[entry.hit.video]):
+                hit, start, end = placed
                 strength = self._beside_the_best(entry.strength)
                 score, why = 1 / (1 + math.exp(-strength)), self._why(entry, by_video[hit.video])
                 yield strength, hit, Span(hit.video, start, end, hit.time, score, why, weak=strength < 0)
@@ -154,34 +144,6 @@ class Search:
             return len(may_hold(self.reader, self.query.phrases[0], {}, self._videos))
         shelves = {finder.shelf for finder in self.finders} | ({PASSAGES.name} if self._kinds else set())
         return max((count_of(self.reader, shelf, self._videos) for shelf in shelves), default=0)
-
-    def _extent(self, hit: Evidence, same_video: list[Evidence], merge: bool) -> Extent:
-        if not merge:
-            return (hit.start, hit.end) if hit.signal.is_spoken else clip_around(self.reader, hit.video, hit.time)
-        peers = [other for other in same_video if other.signal is hit.signal and other.number != hit.number]
-        return hit.signal.extent(self.reader, hit, peers)
-
-    def _place_of(self, entry: Fused) -> Evidence:
-        """Where a scene is both shown and talked of, its picture says where it starts and ends."""
-        if not entry.hit.signal.is_timed:
-            return self._best_place(entry.hit)
-        shown = (each for each in entry.support if each.signal in self.finders and each.strength > 0 and is_brief(each))
-        return next(shown, entry.hit) if entry.hit.signal.is_spoken and not self._is_doubted else entry.hit
-
-    def _best_place(self, hit: Evidence) -> Evidence:
-        """A match with the whole video shows the part whose vectors fit best, or else its beginning."""
-        for finder in self.finders:
-            for best in finder.find(1, np.array([hit.video])):
-                return best._replace(why=hit.why)
-        segment = self.reader.parts(Segment, hit.video, 0, 0)[0]
-        return hit._replace(start=segment.start, end=segment.end, time=segment.time)
-
-
-def free_part(extent: Extent, time: float, taken: list[Extent]) -> Extent:
-    start, end = extent
-    for other_start, other_end in taken:
-        start, end = (max(start, other_end), end) if other_start <= time else (start, min(end, other_start))
-    return start, end
 
 
 def count_of(reader: Reader, shelf: str, videos: Integers | None) -> int:
