@@ -104,6 +104,11 @@ def test_a_limit_holds_in_every_interface(demo, client, name, value):
     assert answer.status_code == 422 and f"body.{name}" in answer.json()["error"]
 
 
+def test_a_query_can_keep_to_one_video(demo):
+    done = CliRunner().invoke(app, ["query", "space", "--video", "The dig.mp4", "--json", "--archive", str(demo.path)])
+    assert {moment["title"] for moment in json.loads(done.stdout)["moments"]} == {"The dig"}
+
+
 def test_a_command_checks_its_options_before_it_indexes(films, tmp_path):
     arguments = ["query", "space", "--length", "0", "--videos", str(films), "--archive", str(tmp_path / "new")]
     assert isinstance(CliRunner().invoke(app, arguments).exception, UsageError) and not any(tmp_path.iterdir())

@@ -82,8 +82,7 @@ def query(
     output: Output,
     options: QueryOptions,
     text: Text,
-    # It hides the summary's `videos`, whose flag would differ from this one by a letter.
-    videos: Annotated[list[Path] | None, Option(help="Index this file or folder first. Repeat for more.")] = None,
+    sources: Annotated[list[Path] | None, Option("--videos", help="Index this file or folder first. Repeat for more.")] = None,
     speech: Speech = True,
     screen: Screen = True,
     image: Still = None,
@@ -96,7 +95,7 @@ def query(
     check_text(text, has_still=image is not None)
     if output.out:
         check_destination(output.out, "moments")
-    report = run_index(archive, videos, speech=speech, screen=screen) if videos else None
+    report = run_index(archive, sources, speech=speech, screen=screen) if sources else None
     if report:
         printing.report(report, to_notices=True)
         options["language"] = None  # It told the recogniser what it would hear, and was not meant as a filter.
