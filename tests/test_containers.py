@@ -45,7 +45,7 @@ def test_there_is_no_default_secret(compose, missing):
 
 def test_the_image_copies_what_exists_and_does_not_run_as_root():
     recipe = (DOCKER / "Dockerfile").read_text()
-    copied = [name for line in re.findall(r"^COPY (.*) \S+$", recipe, re.M) for name in line.split()]
+    copied = [name for line in re.findall(r"^COPY (?!--from)(.*) \S+$", recipe, re.M) for name in line.split()]
     let_in = (DOCKER / "Dockerfile.dockerignore").read_text().split()
     assert copied and all((DOCKER.parent / name).exists() and f"!{name}" in let_in for name in copied)
     assert re.findall(r"^USER (.*)", recipe, re.M) == ["1000"] and "HEALTHCHECK" in recipe
