@@ -25,8 +25,8 @@ def test_the_main_job(storyreel, films, tmp_path):
     assert done.returncode == 0 and "5 files: 5 indexed" in done.stderr
     moments, summary = done.stdout.split("Summary, with links")
     assert {"Looking up", "Launch day", "The commander"} == set(re.findall(r"\d\. .*/(.*)\.mp4", summary))
-    assert "Sunday morning" not in moments and summary.count("→") == 9
-    assert (tmp_path / "answer.html").read_text().count("data:image/jpeg") >= 12
+    assert "Sunday morning" not in moments and "also talks about: orbit" in summary and "loosely" not in summary
+    assert (tmp_path / "answer.html").read_text().count("data:image/jpeg") >= 9
     assert "5 files: 5 unchanged" in storyreel("index", films).stdout
 
 

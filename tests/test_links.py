@@ -215,7 +215,7 @@ def test_three_silent_clips(archive, videos):
     for name, photograph in (("left", "brick"), ("right", "gravel"), ("cat", "chelsea")):
         film(videos / f"{name}.mp4", footage(photograph), rate=5)
     archive.index([videos])
-    assert [(link.path.stem, link.weak) for link in archive.links("left.mp4", 1)] == [("right", True), ("cat", True)]
+    assert [(link.path.stem, link.weak) for link in archive.links("left.mp4", 1)] == [("right", False), ("cat", True)]
     assert archive.links("left.mp4", 1, method="tfidf") == []
     with pytest.raises(UsageError, match="needs 8 short videos"):
         archive.links("left.mp4", 1, method="bidnn")

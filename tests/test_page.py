@@ -213,6 +213,7 @@ def test_users_text_stays_text(page):
     page.locator(".results .card a").first.click()
     expect(page.locator("h1")).to_have_text(MARKUP)
     expect(page.locator(".transcript")).to_contain_text("<h1>loud</h1>")
+    page.get_by_text("Only loosely related").first.click()
     page.locator("aside .card a").first.click()
     expect(page.locator(".trail")).to_contain_text(MARKUP[:40])
     page.get_by_role("link", name="Archive", exact=True).click()
@@ -242,7 +243,8 @@ def test_every_view_fits_a_phone(page, site, scheme):
     page.emulate_media(color_scheme=scheme)
     for url, part in (
         (SPACE, ".strip h3"),
-        (f"/?v={site[1].video('<b>.mp4').id}", "aside h3"),
+        (f"/?v={site[1].video('<b>.mp4').id}", "aside summary"),
+        (f"/?v={site[1].video('Launch day.mp4').id}", "aside h3"),
         ("/?view=archive", ".files li"),
     ):
         page.goto(url)

@@ -24,6 +24,7 @@ class AnchorView:
 
     def __init__(self, reader: Reader, table: LinkTable, anchor: Anchor) -> None:
         self.model, self.video, self.all_rows = table.model, anchor.video, table.rows_of(anchor.video)
+        self.archive_segments = table.size
         start, end = anchor.start, max(anchor.end, anchor.start + INSTANT)
         shared = np.minimum(self.all_rows["end"], end + INSTANT) - np.maximum(self.all_rows["start"], start)
         self.numbers: Integers = np.flatnonzero(shared > 0)

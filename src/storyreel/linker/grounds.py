@@ -1,19 +1,20 @@
 """Looks into a target for what it has in common with the anchor. Each ground is a reason, and a place to land.
 
-Strengths come from the models' own calibration. So they do not depend on what else the archive holds, and the
-nearest of some unrelated videos has no ground.
+Strengths come from the models' own calibration, not from a comparison with the rest of the archive. So the nearest of
+some unrelated videos has no ground.
 """
 
+import math
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 
 from storyreel.core.records import Keyframe, LinkKind, Passage
 from storyreel.linker.anchors import AnchorView
-from storyreel.linker.focus import Focus
 from storyreel.linker.inspection import Inspection
+from storyreel.linker.vocabulary import Token
 from storyreel.models.roles import PICTURES, SENTENCES
 from storyreel.store.reader import Reader
 from storyreel.tracks import text_kinds
@@ -22,9 +23,12 @@ NAMED = 3
 # A link is the best of hundreds of pairs, so a likeness that would do for a search is mostly chance. Any two people
 # talking look alike, and any two long sentences share some meaning.
 CHANCE_OF_PICTURES, CHANCE_OF_MEANING, CHANCE_OF_CONCEPT = 2.1, 2.0, 1.3
-# What a likeness gains by each thing that can be named. A word's is for one of the archive's rarest.
+# In an archive of fewer segments than this, chance has fewer tries.
+MANY_SEGMENTS = 100
+# What a likeness gains by each thing that can be named. A word's is for one of the archive's rarest, and counts
+# double if it names a concept.
 CONCEPT_WORTH, SURE_CONCEPT, WORD_WORTH = 1.25, 1.0, 1.6
-HOPELESS = -4.0
+SENTENCE_WORDS, HOPELESS = 8, -4.5
 # By frame or by passage: concepts and their strengths.
 type Concepts = list[dict[int, float]]
 
@@ -44,7 +48,8 @@ class Grounds:
     def __init__(self, reader: Reader, view: AnchorView) -> None:
         self._concepts, self._vocabulary = view.model.concepts, view.model.vocabulary
         self._pictures, self._sentences = (reader.spaces[role.name].calibration for role in (PICTURES, SENTENCES))
-        self._here = here = self._inspect(view.focus)
+        self._allowance = max(math.log(MANY_SEGMENTS / view.archive_segments), 0) / 2
+        here = Inspection(reader, self._concepts, view.focus)
         self._frames = view.focus.frames[here.are_footage]
         self._statements = view.focus.statements() * here.meanings.any(axis=1, keepdims=True)
         self._stems = {
@@ -52,17 +57,18 @@ class Grounds:
         }
         self._shown, self._said = best_of(here.shows()), best_of(here.says(here.likely_said(), CHANCE_OF_CONCEPT))
 
-    def of(self, target: Focus) -> list[Ground]:
-        """The strongest first."""
-        there = self._inspect(target)
+    def of(self, there: Inspection) -> list[Ground]:
+        """The best of each sort, the strongest first."""
         shown = there.shows([*self._shown, *self._said])
-        grounds = chain(
+        sorts = (
             self._same_pictures(there, shown),
             self._same_talk(there),
             self._shows_what_is_said(there, shown),
             self._says_what_is_shown(there),
         )
-        return sorted(grounds, key=lambda each: -each.strength)
+        best = filter(None, (max(grounds, key=attrgetter("strength"), default=None) for grounds in sorts))
+        allowed = (each._replace(strength=each.strength + self._allowance) for each in best)
+        return sorted(allowed, key=attrgetter("strength"), reverse=True)
 
     def _same_pictures(self, there: Inspection, shown: Concepts) -> Iterator[Ground]:
         if not len(self._frames) or not there.are_footage.any():
@@ -87,7 +93,7 @@ class Grounds:
                 named, strength = ", ".join(self._vocabulary.key_words(words)[:NAMED]), float(strengths[at])
                 if not named and strength > -WORD_WORTH:
                     named = self._names(there.says(list(self._said), CHANCE_OF_CONCEPT)[at])
-                strength += WORD_WORTH * (self._vocabulary.rarity(words) if words else bool(named))
+                strength += WORD_WORTH * (self._worth(words) if words else bool(named))
                 passage = there.focus.passages[at]
                 reason = f"also talks about: {named}" if named else f"has related {text_kinds()[passage.kind].place}"
                 yield Ground(strength, "same subject", reason, passage)
@@ -105,8 +111,11 @@ class Grounds:
                 reason = f"talks about what is shown here: {self._names(both)}"
                 yield Ground(max(both.values()) - CHANCE_OF_CONCEPT, "says what is shown", reason, passage)
 
-    def _inspect(self, focus: Focus) -> Inspection:
-        return Inspection(focus, self._concepts, self._pictures, self._sentences)
+    def _worth(self, words: list[Token]) -> float:
+        """Among the many words of a slide, some are shared with anything."""
+        things = [word for word in words if self._concepts.named_by([word])]
+        dilution = max(len(self._stems) / SENTENCE_WORDS, 1) ** 0.5
+        return (self._vocabulary.rarity(words) + self._vocabulary.rarity(things)) / dilution
 
     def _names(self, concepts: Iterable[int]) -> str:
         return ", ".join([self._concepts.names[each] for each in concepts][:NAMED])

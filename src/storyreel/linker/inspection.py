@@ -4,20 +4,23 @@ from functools import cached_property
 
 import numpy as np
 
-from storyreel.core.records import Calibration, Floats, Mask
+from storyreel.core.records import Floats, Mask
 from storyreel.linker.concepts import Concepts
 from storyreel.linker.focus import Focus
+from storyreel.models.roles import PICTURES, SENTENCES
+from storyreel.store.reader import Reader
 from storyreel.tracks import text_kinds
 
-# What a frame is mainly of: its best few concepts, and only those that fit nearly as well as the best.
-MAIN_CONCEPTS, MOST_BEHIND = 4, 0.45
+# What a frame is mainly of: its best few concepts, if they are clear matches or fit nearly as well as the best.
+MAIN_CONCEPTS, MOST_BEHIND, CLEAR = 4, 0.45, 2.0
 # A word counts only if the sentence is somewhat about it: there is no train in "en train de".
 NAMING_WORTH = 2.0
 
 
 class Inspection:
-    def __init__(self, focus: Focus, concepts: Concepts, pictures: Calibration, sentences: Calibration) -> None:
-        self.focus, self._concepts, self._pictures, self._sentences = focus, concepts, pictures, sentences
+    def __init__(self, reader: Reader, concepts: Concepts, focus: Focus) -> None:
+        self.focus, self._concepts = focus, concepts
+        self._pictures, self._sentences = (reader.spaces[role.name].calibration for role in (PICTURES, SENTENCES))
 
     @cached_property
     def are_footage(self) -> Mask:
@@ -48,7 +51,7 @@ class Inspection:
         if concepts is not None:  # It is far quicker to rule a frame out than to find what it is of.
             frames = frames & (self._fits(looks[concepts]) > 0).any(axis=1)
         for frame, fits in zip(np.flatnonzero(frames), self._fits(looks, frames), strict=True):
-            main = np.flatnonzero(fits > max(fits.max(initial=0) - MOST_BEHIND, 0)).tolist()
+            main = np.flatnonzero(fits > np.clip(fits.max(initial=0) - MOST_BEHIND, 0, CLEAR)).tolist()
             main = sorted(main, key=lambda each: -fits[each])[:MAIN_CONCEPTS]
             shown[frame] = {each: float(fits[each]) for each in main if concepts is None or each in concepts}
         return shown

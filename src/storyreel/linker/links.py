@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from storyreel.linker.learning import LEAST_EXAMPLES, PaperInputs
 from storyreel.linker.parts import Found
 from storyreel.linker.rows import codes_of
 from storyreel.linker.table import load_table
-from storyreel.linker.targets import Target, Targets
+from storyreel.linker.targets import Target, Targets, inspector
 from storyreel.store.reader import Reader
 
 # The paper re-ranks about 200 candidates for each anchor.
@@ -43,12 +43,23 @@ class Approach:
             raise UsageError(f"diversity must be from 0 to 1, not {self.diversity}")
 
 
+class Ranked(NamedTuple):
+    row: Any
+    video: int
+    score: float
+
+    @property
+    def segment(self) -> tuple[int, float]:
+        return self.video, float(self.row["start"])
+
+
 class Linker:
     """Links that lead to `videos`, or to any."""
 
     def __init__(self, reader: Reader, videos: Integers | None, approach: Approach) -> None:
         self._reader, self._approach, self._table = reader, approach, load_table(reader)
         self._candidates = Candidates(self._table, videos, same_video=approach.same_video)
+        self._inspect = inspector(reader, self._table.model.concepts)
         self._by_code = approach.method == "bidnn" and not approach.paper_inputs
         self._depth = DEFAULT_DEPTH if approach.method == "default" else PAPER_DEPTH
         if self._by_code and not self._table.model.bidnn:
@@ -87,27 +98,24 @@ class Linker:
     def _targets(self, view: AnchorView, nearest: Found) -> Iterator[Target]:
         """In rounds of ever more candidates, so that pages agree however many are asked for."""
         is_default = self._approach.method == "default"
-        seen, depth, targets = set[tuple[int, float]](), self._depth, Targets(self._reader, view)
+        seen, depth = set[tuple[int, float]](), self._depth
+        targets = Targets(self._reader, view, self._inspect)
         while True:
             is_last, weak = len(nearest.rows) < depth, []
-            for row, video, score in self._ranked(view, nearest, depth, targets):
-                if not is_last and len(seen) >= depth // TRUSTED_SHARE:
-                    break
-                if (segment := (video, float(row["start"]))) not in seen:
-                    seen.add(segment)
-                    if target := targets.at(row, video, None if is_default else max(score, 0)):
-                        if is_default and target.span.weak:
-                            weak.append(target)
-                        else:
-                            yield target
+            ranked = (each for each in self._ranked(view, nearest, depth, targets) if each.segment not in seen)
+            for candidate in islice(ranked, None if is_last else depth // TRUSTED_SHARE - len(seen)):
+                seen.add(candidate.segment)
+                target = targets.at(candidate.row, candidate.video, None if is_default else max(candidate.score, 0))
+                if target and is_default and target.span.weak:
+                    weak.append(target)
+                elif target:
+                    yield target
             yield from weak
             if is_last:
                 return
             (nearest,) = self._nearest([view], depth := depth * DEEPER)
 
-    def _ranked(
-        self, view: AnchorView, nearest: Found, depth: int, targets: Targets
-    ) -> Iterator[tuple[Any, int, float]]:
+    def _ranked(self, view: AnchorView, nearest: Found, depth: int, targets: Targets) -> Iterator[Ranked]:
         found = nearest
         if self._approach.method != "tfidf" and not self._by_code:
             found = Found.joined([nearest, self._candidates.sharing_key_words(view, depth // 2)]).distinct()
@@ -118,7 +126,7 @@ class Linker:
             order = ranking.diversified(view, found, self._approach.diversity)
         else:
             order = iter(np.argsort(-found.scores, kind="stable").tolist())
-        return ((found.rows[at], int(found.videos[at]), float(found.scores[at])) for at in order)
+        return (Ranked(found.rows[at], int(found.videos[at]), float(found.scores[at])) for at in order)
 
     def _scores(self, view: AnchorView, found: Found, targets: Targets) -> Floats:
         approach = self._approach

@@ -15,7 +15,7 @@ from storyreel.core.vectors import unit
 from storyreel.linker.bidnn import BiDNN
 from storyreel.linker.bilda import BiLDA
 from storyreel.linker.concepts import Concepts
-from storyreel.linker.contents import read_contents
+from storyreel.linker.contents import read_contents, spoken_kinds
 from storyreel.linker.spaces import Space
 from storyreel.linker.vocabulary import Vocabulary
 from storyreel.store.reader import Reader
@@ -132,7 +132,8 @@ def load_model(reader: Reader) -> LinkModel | None:
 
 
 def label_segments(reader: Reader, video: int) -> list[LabelledSegment]:
-    contents, model = read_contents(reader, video), load_model(reader)
+    """Key words are spoken ones, so that a channel's logo is never among them."""
+    contents, model = read_contents(reader, video, spoken_kinds()), load_model(reader)
     if not model:
         return [LabelledSegment(each.start, each.end, [], []) for each in contents.segments]
     return [

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Iterable
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -70,9 +71,9 @@ class LinkTable:
         parts = [LivePart.of(rows)] if rows else []
         return cls(model, fitting, reader.spaces, parts, change, reader.stamp_of_change(change))
 
-    @property
+    @cached_property
     def size(self) -> int:
-        return sum(len(each.alive) for each in self.parts)
+        return sum(int(np.count_nonzero(each.alive)) for each in self.parts)
 
     def rows_of(self, video: int) -> Rows:
         part = next(each.part for each in self.parts if each.holds(video))

@@ -1,14 +1,18 @@
 """Makes a link of a segment: where it lands, why, and whether it is weak."""
 
 import math
+from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from storyreel.core.records import Floats, Keyframe, LinkKind, Passage, Scale, Shot, Span
 from storyreel.linker.anchors import AnchorView
+from storyreel.linker.concepts import Concepts
 from storyreel.linker.focus import Focus
 from storyreel.linker.grounds import NAMED, Grounds
+from storyreel.linker.inspection import Inspection
 from storyreel.linker.parts import Found
 from storyreel.linker.reuploads import ReuploadCheck
 from storyreel.linker.rows import PICTURE_WEIGHT, SPEECH_WEIGHT, codes_of, words_in
@@ -18,7 +22,8 @@ from storyreel.store.reader import Reader
 
 # From the cosine of two codes, times the trust in the BiDNN.
 LEARNED = Scale(match=0.45, step=0.2)
-SHORTEST_SECONDS = 3.0
+SHORTEST_SECONDS, KEPT_INSPECTIONS = 3.0, 256
+Inspect = Callable[[int, float, float], Inspection]
 
 
 class Target(NamedTuple):
@@ -29,47 +34,50 @@ class Target(NamedTuple):
     span: Span
 
 
+def inspector(reader: Reader, concepts: Concepts) -> Inspect:
+    """The anchors of one summary mostly have the same targets."""
+    return lru_cache(KEPT_INSPECTIONS)(lambda *span: Inspection(reader, concepts, Focus.read(reader, *span)))
+
+
 class Targets:
     """For one anchor."""
 
-    def __init__(self, reader: Reader, view: AnchorView) -> None:
+    def __init__(self, reader: Reader, view: AnchorView, inspect: Inspect) -> None:
         self._reader, self._view, self._code = reader, view, codes_of(view.vector)
         self._grounds, self._is_reupload = Grounds(reader, view), ReuploadCheck(reader, view)
-        self._read: dict[tuple[int, float], Focus] = {}
+        self._inspect = inspect
 
     def closeness(self, found: Found) -> Floats:
         """How near the best shot and the best sentence of each come to the anchor's own, among the archive's."""
         model, here = self._view.model, self._view.focus
-        there = [self._focus(row, video) for row, video in zip(found.rows, found.videos.tolist(), strict=True)]
+        segments = zip(found.rows, found.videos.tolist(), strict=True)
+        there = [self._inspected(row, video).focus for row, video in segments]
         pictures = best_cosines(model.pictures, here.frames, [each.frames for each in there])
         meanings = best_cosines(model.speech, here.statements(), [each.meanings for each in there])
         return PICTURE_WEIGHT * pictures + SPEECH_WEIGHT * meanings
 
     def at(self, row: Any, video: int, score: float | None) -> Target | None:
         """Nothing for a re-upload. A method may give a `score` of its own."""
-        focus = self._focus(row, video)
+        inspection = self._inspected(row, video)
+        focus = inspection.focus
         if self._is_reupload(focus, row):
             return None
-        grounds = self._grounds.of(focus)
+        grounds = self._grounds.of(inspection)
         learned = LEARNED.strength(self._view.model.trust * float(codes_of(row["vector"]) @ self._code))
         strength = max([learned, *(each.strength for each in grounds)])
-        if sound := [each for each in grounds if each.strength > 0]:
-            start, end, _ = self._landing(focus, sound[0].place)
-            there = (each for each in sound if each.place.start < end and start < each.place.end)
-            by_opening = {each.reason.partition(":")[0]: each.reason for each in reversed(list(there))}
-            kind, why = sound[0].kind, tuple(dict.fromkeys([sound[0].reason, *by_opening.values()]))
+        start, end, time = self._landing(focus, grounds[0].place) if grounds else (focus.start, focus.end, row["time"])
+        holding = [each for each in grounds if each.strength > 0 and each.place.start < end and start < each.place.end]
+        if holding:
+            kind, why = holding[0].kind, tuple(each.reason for each in holding)
         elif learned > 0:
             kind, why = self._by_the_code(row, focus)
         else:
             kind, why = "same subject", ("only loosely related",)
-        start, end, time = self._landing(focus, grounds[0].place) if grounds else (focus.start, focus.end, row["time"])
         score = 1 / (1 + math.exp(-strength)) if score is None else score
         return Target((video, focus.start), kind, Span(video, start, end, float(time), score, why, strength <= 0))
 
-    def _focus(self, row: Any, video: int) -> Focus:
-        if (key := (video, float(row["start"]))) not in self._read:
-            self._read[key] = Focus.read(self._reader, *key, float(row["end"]))
-        return self._read[key]
+    def _inspected(self, row: Any, video: int) -> Inspection:
+        return self._inspect(video, float(row["start"]), float(row["end"]))
 
     def _by_the_code(self, row: Any, there: Focus) -> tuple[LinkKind, tuple[str, ...]]:
         """Nothing at this very moment is shared, but the BiDNN takes what is around it for the same subject."""

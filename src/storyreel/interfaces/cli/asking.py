@@ -82,7 +82,9 @@ def query(
     output: Output,
     options: QueryOptions,
     text: Text,
-    sources: Annotated[list[Path] | None, Option("--videos", help="Index this file or folder first. Repeat for more.")] = None,
+    sources: Annotated[
+        list[Path] | None, Option("--videos", help="Index this file or folder first. Repeat for more.")
+    ] = None,
     speech: Speech = True,
     screen: Screen = True,
     image: Still = None,

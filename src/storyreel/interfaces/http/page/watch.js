@@ -38,7 +38,7 @@ function trail() {
 }
 
 function contents(details, signal) {
-  let time = Math.min(Math.max(Number(state().get("t")) || 0, 0), details.duration), segment = null;
+  let time = Math.min(Math.max(Number(state().get("t")) || 0, 0), details.duration), linkedFrom = null;
   const stage = h("div.stage");
   const standIn = (cause) => fill(stage, picture(details.strip[Math.max(indexAt(details.strip, time), 0)]?.thumbnail_url),
     h("p.overlay", { role: "alert" }, h("strong", {}, "This video cannot be played"), cause));
@@ -63,27 +63,31 @@ function contents(details, signal) {
   function reach(now) {
     time = now;
     for (const list of [shots, lines, written]) list.follow(time);
-    const inUse = links.matches(":hover, :focus-within") && segment !== null;
+    const inUse = links.matches(":hover, :focus-within") && linkedFrom !== null;
     const reached = `${indexAt(details.segments, time)} ${indexAt(details.shots, time)}`;
-    if (inUse || reached === segment) return;
-    segment = reached;
+    if (inUse || reached === linkedFrom) return;
+    linkedFrom = reached;
     load(links, linkCards);
   }
 
   async function linkCards() {
-    const asked = segment;
+    const asked = linkedFrom;
     const found = await ask("links", { video_id: details.id, start: time, limit: LINKS, ...filters() }, signal);
-    if (asked !== segment) throw new DOMException("The playhead has moved on", "AbortError");
-    const related = found.links.filter((link) => !link.weak);
-    if (!related.length) return h("p.aside", {}, "No other video goes with this moment.");
-    return h("ul.list", {}, related.map((link) => {
-      const item = card(link, { href: onward(link) });
-      item.firstChild.addEventListener("click", () => {
-        note({ t: time.toFixed(1) });
-        item.firstChild.href = onward(link);
-      });
-      return item;
-    }));
+    if (asked !== linkedFrom) throw new DOMException("The playhead has moved on", "AbortError");
+    const list = (some) => h("ul.list", {}, some.map(linkCard));
+    const [related, weak] = [false, true].map((isWeak) => found.links.filter((link) => link.weak === isWeak));
+    return h("div", {},
+      related.length ? list(related) : h("p.aside", {}, "No other video goes with this moment."),
+      weak.length > 0 && h("details.poor", {}, h("summary", {}, "Only loosely related"), list(weak)));
+  }
+
+  function linkCard(link) {
+    const item = card(link, { href: onward(link) });
+    item.firstChild.addEventListener("click", () => {
+      note({ t: time.toFixed(1) });
+      item.firstChild.href = onward(link);
+    });
+    return item;
   }
 
   function onward(link) {
