@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import batched
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -22,6 +23,7 @@ from storyreel.store.reader import Reader, reading
 PROMPT_ROWS = 10_000
 # For questions that began a few commits ago.
 KEPT_STATES = 8
+VIDEOS_A_PART = 4096
 
 
 class LivePart(NamedTuple):
@@ -65,10 +67,15 @@ class LinkTable:
         videos, fitting, change = reader.live_videos(), stored_fitting(reader), reader.last_change()
         model = load_model(reader) or stand_in_model(reader, videos)
         stored = reader.links.rows_by_video() if fitting else {}
-        if not are_whole(b"".join(stored.values())):
-            stored = {video: data for video, data in stored.items() if are_whole(data)}
-        rows = {video: stored.get(video) or rows_made_here(reader, model, video) for video in videos}
-        parts = [LivePart.of(rows)] if rows else []
+        parts = []
+        # In several parts, since other threads have to wait while one is put together.
+        for some in batched(videos, VIDEOS_A_PART, strict=False):
+            rows = {video: stored.pop(video, b"") for video in some}
+            if not are_whole(b"".join(rows.values())):
+                rows = {video: data if are_whole(data) else b"" for video, data in rows.items()}
+            parts.append(
+                LivePart.of({each: data or rows_made_here(reader, model, each) for each, data in rows.items()})
+            )
         return cls(model, fitting, reader.spaces, parts, change, reader.stamp_of_change(change))
 
     @cached_property
