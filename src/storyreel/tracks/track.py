@@ -137,8 +137,8 @@ class Track:
 
     def batching(self, models: Models, workers: int) -> Batching:
         """A CPU does most with a small batch on each core. A GPU wants large ones, one running while the next fills."""
-        size, streams = (256, GPU_STREAMS) if models.on_gpu else (4, workers)
-        return Batching(size, streams, backlog=256 + 2 * size * streams)
+        size, streams = (256, GPU_STREAMS) if models.on_gpu else (2, workers)
+        return Batching(size, streams, backlog=128 + 2 * size * streams)
 
     def observer(self, submit: Submit, models: Models) -> Observer:
         return Observer(submit)

@@ -18,7 +18,7 @@ from storyreel.tracks.track import Observer, Submit
 from storyreel.tracks.watching.strokes import Imprint, Lookout, Strokes, strokes_of
 
 SEARCHED_PIXELS, SIDE_STEP = 640 * 352, 32
-MOST_WAITING, REMEMBERED_FRAMES, REMEMBERED_LINES = 24, 12, 32
+MOST_WAITING, REMEMBERED_FRAMES, REMEMBERED_LINES = 12, 12, 32
 SAME_PLACE = 0.8
 MOST_LINES, LOWEST_READABLE = 80, 8
 
