@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from storyreel.core.records import Floats
+from storyreel.core.records import Floats, Integers
 from storyreel.models.runtimes.on_cpu import kernels_of, ops, ov
 
 Node = Any
@@ -24,26 +24,40 @@ def int8_product(x: Node, weight: Floats, form: Callable[[Node, Floats], Node] |
     the others; scales per token keep them, need no calibration pictures, and do not depend on the batch.
     """
     token_scale = ops.maximum(ops.reduce_max(ops.abs(x), LAST_AXIS, True), constant(1e-12))
-    low, high = constant(-128 / 127), constant(1.0)
-    tokens = ops.fake_quantize(ops.divide(x, token_scale), low, high, low, high, 256)
-    return ops.multiply((form or quickest_form())(tokens, weight), token_scale)
+    return ops.multiply((form or quickest_form())(ops.divide(x, token_scale), weight), token_scale)
 
 
-def in_integers(weight: Floats) -> Node:
+def in_bytes(tokens: Node, lowest: int) -> Node:
+    low, high = constant(lowest / 127), constant((lowest + 255) / 127)
+    return ops.fake_quantize(tokens, low, high, low, high, 256)
+
+
+def in_integers(weight: Floats) -> tuple[Integers, Floats]:
+    """And each row's scale."""
     scale = np.maximum(np.abs(weight).max(axis=1, keepdims=True), 1e-12) / 127
-    return ops.multiply(ops.convert(ops.constant(np.round(weight / scale).astype(np.int8)), "f32"), constant(scale))
+    return np.round(weight / scale).astype(np.int8), scale
+
+
+def scaled(integers: Integers, scale: Floats) -> Node:
+    return ops.multiply(ops.convert(ops.constant(integers), "f32"), constant(scale))
 
 
 def as_matrices(tokens: Node, weight: Floats) -> Node:
-    return ops.matmul(tokens, in_integers(weight), False, True)
+    """`tokens` lie between -1 and 1."""
+    return ops.matmul(in_bytes(tokens, -128), scaled(*in_integers(weight)), False, True)
 
 
 def as_convolution(tokens: Node, weight: Floats) -> Node:
-    """The same sums, with the tokens as the pixels of a picture and a kernel of one pixel."""
-    added = np.arange(4 - tokens.get_output_partial_shape(0).rank.get_length())
-    picture = ops.transpose(ops.unsqueeze(tokens, added), [0, 3, 1, 2])
-    product = ops.convolution(picture, in_integers(weight[:, :, None, None]), [1, 1], [0, 0], [0, 0], [1, 1])
-    return ops.squeeze(ops.transpose(product, [0, 2, 3, 1]), added)
+    """The same sums, with the tokens as the pixels of a picture and a kernel of one pixel.
+
+    They are shifted to be positive, and the shift is taken off after. Signed ones would double the time to load.
+    """
+    added, shift = np.arange(4 - tokens.get_output_partial_shape(0).rank.get_length()), 128 / 127
+    picture = ops.transpose(ops.unsqueeze(in_bytes(ops.add(tokens, constant(shift)), 0), added), [0, 3, 1, 2])
+    integers, scale = in_integers(weight[:, :, None, None])
+    product = ops.convolution(picture, scaled(integers, scale), [1, 1], [0, 0], [0, 0], [1, 1])
+    excess = shift * integers.sum(axis=1).ravel() * scale.ravel()
+    return ops.add(ops.squeeze(ops.transpose(product, [0, 2, 3, 1]), added), constant(-excess))
 
 
 @cache
