@@ -32,8 +32,6 @@ Encoder = Callable[[Sequence[Floats]], list[Floats]]
 
 HOP, WINDOW, FFT, PREEMPHASIS = 160, 400, 512, 0.97
 SYLLABLE_SECONDS = 0.2
-# OpenVINO keeps megabytes of kernels for each length that it has seen.
-LENGTH_STEP = 48
 
 
 class Parakeet:
@@ -80,13 +78,7 @@ class Parakeet:
         probe = self.spectrogram(np.sin(np.linspace(0, 200, 4 * SAMPLE_RATE) ** 2, dtype=np.float32))[None]
         plan = Plan(files, conformer, self._config["encoder_config"], "num_hidden_layers", probe)
         network = LargeNetwork(plan, "conformer-2", streams=streams)
-        steps_a_frame = self._config["encoder_config"]["subsampling_factor"]
-
-        def encode(spectrogram: Floats) -> Floats:
-            padded = np.pad(spectrogram, ((0, -len(spectrogram) % LENGTH_STEP), (0, 0)), "edge")
-            return network(padded[None])[0, : -(-len(spectrogram) // steps_a_frame)]
-
-        return lambda spectrograms: list(map(encode, spectrograms))
+        return lambda spectrograms: [network(each[None])[0] for each in spectrograms]
 
 
 def before_sequel(words: list[Heard], passage: Passage) -> list[Heard]:
