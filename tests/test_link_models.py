@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 import torch
+from safetensors.numpy import load, save
 from scipy.optimize import linear_sum_assignment
 from scipy.sparse import csr_array
 
@@ -178,6 +179,10 @@ def test_a_model_fitted_apart_is_the_one_fitted_here():
     videos = [Contents([Segment(0, 30, 15)], speech[[n]], pictures[[n]], [words[n]]) for n in range(30)]
     given = Sample(videos, 24, concepts, 30, "word2vec")
     apart, here = LinkModel.from_bytes(fit_apart(given)), fit_model(given)
+    as_released = save({key.replace("paper_bidnn", "word_bidnn"): each for key, each in load(here.to_bytes()).items()})
+    np.testing.assert_array_equal(
+        LinkModel.from_bytes(as_released).paper_bidnn.weights["p"], here.paper_bidnn.weights["p"]
+    )
     assert apart.vocabulary.stems == here.vocabulary.stems
     np.testing.assert_array_equal(apart.bilda.assignments, here.bilda.assignments)
     np.testing.assert_allclose(apart.word_inputs.words, here.word_inputs.words, atol=1e-4)

@@ -78,7 +78,8 @@ class LinkModel:
 
     @classmethod
     def from_bytes(cls, data: bytes) -> LinkModel:
-        flat = load(data)
+        # Release 0.1 stored the paper's network under another name.
+        flat = {key.replace("word_bidnn.", "paper_bidnn."): value for key, value in load(data).items()}
         flat |= json.loads(flat.pop("json").tobytes())
         parts: dict[str, Any] = {}
         for name, kind in PARTS.items():
