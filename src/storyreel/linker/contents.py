@@ -33,14 +33,15 @@ def spoken_kinds() -> set[str]:
     return {name for name, kind in text_kinds().items() if kind.signal.is_spoken}
 
 
-def opening_of(passage: Passage) -> tuple[float, float]:
-    is_spoken = text_kinds()[passage.kind].signal.is_spoken
-    return passage.start, passage.end if is_spoken else min(passage.end, passage.start + OPENING_SECONDS)
+def middle_of(passage: Passage, *, is_spoken: bool) -> float:
+    end = passage.end if is_spoken else min(passage.end, passage.start + OPENING_SECONDS)
+    return (passage.start + end) / 2
 
 
 def read_contents(reader: Reader, video: int, kinds: set[str] | None = None) -> Contents:
     segments, passages = reader.parts(Segment, video), reader.passages_of(video, kinds or timed_kinds())
-    middles = [sum(opening_of(passage)) / 2 for passage in passages.values()]
+    spoken = spoken_kinds()
+    middles = [middle_of(passage, is_spoken=passage.kind in spoken) for passage in passages.values()]
     owners = np.searchsorted([each.start for each in segments[1:]], middles, "right")
     words: list[list[Token]] = [[] for _ in segments]
     meanings, speech = reader.block(video, "passages"), np.zeros((len(segments), reader.width("passages")), np.float32)
