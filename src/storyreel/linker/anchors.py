@@ -17,9 +17,9 @@ BELONGS = 0.7
 
 
 class AnchorView:
-    """`rows` are those that it overlaps, by their `weights`, and `subject` is their blend.
+    """`rows` are those that it overlaps, by their `weights`.
 
-    `vector` is what targets are compared with: the subject, as far as the anchor's own shot and words belong to it.
+    `vector` is what targets are compared with: their blend, as far as the anchor's own shot and words belong to it.
     """
 
     def __init__(self, reader: Reader, table: LinkTable, anchor: Anchor) -> None:
@@ -27,13 +27,13 @@ class AnchorView:
         self.archive_segments = table.size
         start, end = anchor.start, max(anchor.end, anchor.start + INSTANT)
         shared = np.minimum(self.all_rows["end"], end + INSTANT) - np.maximum(self.all_rows["start"], start)
-        self.numbers: Integers = np.flatnonzero(shared > 0)
-        self.rows, self.weights = self.all_rows.take(self.numbers), unit(shared[self.numbers])
+        numbers = np.flatnonzero(shared > 0)
+        self.rows, self.weights = self.all_rows.take(numbers), unit(shared[numbers])
         self.focus = Focus.read(reader, anchor.video, start, end, EARSHOT_SECONDS)
-        self.subject = unit(self.weights @ self.rows["vector"].astype(np.float32))
+        subject = unit(self.weights @ self.rows["vector"].astype(np.float32))
         own = vector_of(self.model, *(unit(x.sum(axis=0)) for x in (self.focus.statements(), self.focus.frames)))
-        self.belonging = float(np.clip(own @ self.subject / BELONGS, 0, 1)) if own.any() else 1.0
-        self.vector = unit(self.subject * self.belonging + own * (1 - self.belonging))
+        self.belonging = float(np.clip(own @ subject / BELONGS, 0, 1)) if own.any() else 1.0
+        self.vector = unit(subject * self.belonging + own * (1 - self.belonging))
         self.own_words, self.context_words = self._bag("own"), self._bag("context")
 
     def _bag(self, name: str) -> tuple[Integers, Floats]:

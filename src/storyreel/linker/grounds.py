@@ -30,7 +30,7 @@ MANY_SEGMENTS = 100
 CONCEPT_WORTH, SURE_CONCEPT, WORD_WORTH = 1.25, 1.0, 1.6
 SENTENCE_WORDS, HOPELESS = 8, -4.5
 # By frame or by passage: concepts and their strengths.
-type Concepts = list[dict[int, float]]
+type Sightings = list[dict[int, float]]
 
 
 class Ground(NamedTuple):
@@ -70,7 +70,7 @@ class Grounds:
         allowed = (each._replace(strength=each.strength + self._allowance) for each in best)
         return sorted(allowed, key=attrgetter("strength"), reverse=True)
 
-    def _same_pictures(self, there: Inspection, shown: Concepts) -> Iterator[Ground]:
+    def _same_pictures(self, there: Inspection, shown: Sightings) -> Iterator[Ground]:
         if not len(self._frames) or not there.are_footage.any():
             return
         strengths = self._pictures.example.strength((self._frames @ there.focus.frames.T).max(axis=0))
@@ -98,7 +98,7 @@ class Grounds:
                 reason = f"also talks about: {named}" if named else f"has related {text_kinds()[passage.kind].place}"
                 yield Ground(strength, "same subject", reason, passage)
 
-    def _shows_what_is_said(self, there: Inspection, shown: Concepts) -> Iterator[Ground]:
+    def _shows_what_is_said(self, there: Inspection, shown: Sightings) -> Iterator[Ground]:
         only_said = {concept: strength for concept, strength in self._said.items() if concept not in self._shown}
         for keyframe, own in zip(there.focus.keyframes, shown, strict=True):
             if both := in_both(own, only_said):
@@ -121,7 +121,7 @@ class Grounds:
         return ", ".join([self._concepts.names[each] for each in concepts][:NAMED])
 
 
-def best_of(several: Concepts) -> dict[int, float]:
+def best_of(several: Sightings) -> dict[int, float]:
     return dict(sorted((item for each in several for item in each.items()), key=lambda item: item[1]))
 
 

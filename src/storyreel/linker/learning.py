@@ -123,8 +123,9 @@ def retrieving_bidnn(model: LinkModel, sample: Sample, x1: Floats, x2: Floats) -
     if len(members) < LEAST_EXAMPLES or not videos.any():
         return None
     items, used = Items(members, videos), slice(members.max() + 1)
-    pictures, speech = unit(x2[used] @ model.pictures.axes), unit(x1[used] @ model.speech.axes)
-    kin = kinship(items, pictures, speech, sparse_bags(model, sample.together)[used], looks_of_words(model))
+    contents = sample.together
+    pictures, speech = model.pictures.reduced(contents.pictures[used]), model.speech.reduced(contents.speech[used])
+    kin = kinship(items, pictures, speech, sparse_bags(model, contents)[used], looks_of_words(model))
     return fit_to_retrieve(x1, x2, items, kin)
 
 
