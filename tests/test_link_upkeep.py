@@ -9,6 +9,7 @@ from media import clip
 from planted import finish, plant
 
 from storyreel import Archive
+from storyreel.core.threads import FairLock
 from storyreel.indexer.analysis import Analyser
 from storyreel.linker import table
 from storyreel.linker.table import LinkTable, load_table
@@ -117,3 +118,20 @@ def test_files_are_indexed_while_a_refit_is_under_way(small_models, videos, tmp_
     with Archive(tmp_path / "a", **small_models, workers=1) as archive:
         assert [file.status for file in archive.index([videos], speech=False)] == ["done"] * 8
         assert all(waits) and archive.check() == [] and len(archive.links("0.mp4", 0)) > 3
+
+
+def test_a_waiting_commit_comes_between_two_batches():
+    lock, order = FairLock(), []
+
+    def commit():
+        with lock:
+            order.append("commit")
+
+    with lock:
+        (waiter := threading.Thread(target=commit)).start()
+        while not lock._turnstile.locked():
+            waiter.join(0.001)
+    with lock:
+        order.append("next batch")
+    waiter.join()
+    assert order == ["commit", "next batch"]

@@ -1,4 +1,4 @@
-"""Keeps the numerical libraries' pools of threads out of each other's way. It is imported before NumPy."""
+"""Keeps threads, ours and the numerical libraries', out of each other's way. It is imported before NumPy."""
 
 import os
 import threading
@@ -9,6 +9,20 @@ from typing import Any
 # On two cores that doubles the time of a search.
 os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
 os.environ.setdefault("GOMP_SPINCOUNT", "5000")
+
+
+class FairLock:
+    """A thread that lets go and asks again at once waits behind one that was waiting. A plain lock lets it back in."""
+
+    def __init__(self) -> None:
+        self._turnstile, self._lock = threading.Lock(), threading.Lock()
+
+    def __enter__(self) -> None:
+        with self._turnstile:
+            self._lock.acquire()
+
+    def __exit__(self, *_: object) -> None:
+        self._lock.release()
 
 
 class OneBlasThread:

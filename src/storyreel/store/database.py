@@ -3,12 +3,12 @@
 import os
 import queue
 import sqlite3
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path, PurePath
 
 from storyreel.core.errors import ArchiveError
+from storyreel.core.threads import FairLock
 from storyreel.store.migrations import FORMAT_VERSION, migrate, show_as_current, version_of
 
 DATABASE = "archive.sqlite"
@@ -76,7 +76,7 @@ class Database:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._idle: queue.LifoQueue[Connection] = queue.LifoQueue()
-        self._writing = threading.Lock()
+        self._writing = FairLock()
         with explained(folder, RESTORE):
             self._idle.put(self._connect())
 

@@ -3,7 +3,6 @@
 import os
 import shutil
 import sqlite3
-import time
 from collections.abc import Iterable, Mapping, Sequence
 from operator import attrgetter
 from pathlib import Path
@@ -172,7 +171,6 @@ class Writer:
         while deleted == VIDEOS_AT_ONCE:
             with self._folder.database.write() as connection:
                 deleted = delete_spare_rows(connection, VIDEOS_AT_ONCE)
-            time.sleep(0.005 if deleted else 0)  # Or this thread would take the lock again before another woke.
 
     def _draft_thumbnails(self, video_id: str, thumbnails: list[bytes]) -> Path:
         draft = self._folder.thumbnails(video_id).with_suffix(".draft")
