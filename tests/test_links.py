@@ -13,6 +13,7 @@ from planted import finish, plant
 from storyreel import Archive, UsageError
 from storyreel.core.vectors import unit
 from storyreel.store.reader import reading
+from storyreel.tracks.picture_search import strengths_of
 
 SUBJECTS = ["harbour", "orchard", "tunnel", "glacier", "circus", "library", "volcano", "stadium"]
 
@@ -317,3 +318,21 @@ def test_a_link_crosses_languages_to_the_sentence_and_an_answer_has_no_weak_ones
     assert related.reason.startswith("also talks about: ") and unrelated.weak
     assert [link.path.stem for link in archive.query('"erupting volcano"').links[0]] == ["b"]
     assert archive.query('"regular sleep"').links == [[]]
+
+
+@pytest.mark.parametrize(("strength", "reason"), [(0.2, "only loosely related"), (1.5, "also shows: president")])
+def test_a_concept_that_barely_fits_two_frames_is_no_reason(archive, models, strength, reason):
+    pictures, random = models.pictures, np.random.default_rng(0)
+    concept, calibration = pictures.query("president"), pictures.space.calibration
+    meaningful = np.linalg.qr(np.vstack([concept, pictures.slates, pictures.background]).T)[0]
+    rows = random.normal(size=(3, 768))
+    shared, *own = unit(rows - rows @ meaningful @ meaningful.T)
+    likeness = calibration.example.match - 0.7 * calibration.example.step
+    for number, rest in enumerate(own):
+        looks = likeness**0.5 * shared + (1 - likeness) ** 0.5 * rest
+        frames = unit(looks + np.linspace(0, 0.5, 500)[:, None] * unit(concept - pictures.background.mean(axis=0)))
+        fits = strengths_of(frames @ concept, frames, pictures.background, calibration)
+        plant(archive, f"/{number}.mp4", frames[[np.searchsorted(fits, strength)]])
+    finish(archive)
+    (link,) = archive.links("/0.mp4", 1)
+    assert link.reason.startswith(reason) and link.weak == (strength < 1)

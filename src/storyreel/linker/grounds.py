@@ -27,7 +27,10 @@ CHANCE_OF_PICTURES, CHANCE_OF_MEANING, CHANCE_OF_CONCEPT = 2.1, 2.0, 1.3
 MANY_SEGMENTS = 100
 # What a likeness gains by each thing that can be named. A word's is for one of the archive's rarest, and counts
 # double if it names a concept.
-CONCEPT_WORTH, SURE_CONCEPT, WORD_WORTH = 1.25, 1.0, 1.6
+CONCEPT_WORTH, WORD_WORTH = 2.25, 1.6
+# Among so many concepts some fit any frame a little: a man in a suit is a "president". One counts in full from the
+# first of these strengths, and is given as a reason from the second.
+SURE_CONCEPT, LIKELY_CONCEPT = 1.0, 0.6
 SENTENCE_WORDS, HOPELESS = 8, -4.5
 # By frame or by passage: concepts and their strengths.
 type Sightings = list[dict[int, float]]
@@ -75,11 +78,11 @@ class Grounds:
             return
         strengths = self._pictures.example.strength((self._frames @ there.focus.frames.T).max(axis=0))
         shared = [in_both(each, self._shown) for each in shown]
-        # Among so many concepts some always pass, so one that only just does adds less.
-        gains = [CONCEPT_WORTH + min(max(each.values()), SURE_CONCEPT) if each else 0 for each in shared]
-        strengths += np.where(there.are_footage, gains, -np.inf)
+        sureness = np.array([min(max(each.values(), default=0) / SURE_CONCEPT, 1) for each in shared])
+        strengths += np.where(there.are_footage, CONCEPT_WORTH * sureness, -np.inf)
         best = int(strengths.argmax())
-        reason = f"also shows: {self._names(shared[best])}" if shared[best] else "shows a similar scene"
+        named = self._names(concept for concept, strength in shared[best].items() if strength >= LIKELY_CONCEPT)
+        reason = f"also shows: {named}" if named else "shows a similar scene"
         yield Ground(float(strengths[best]) - CHANCE_OF_PICTURES, "same subject", reason, there.focus.keyframes[best])
 
     def _same_talk(self, there: Inspection) -> Iterator[Ground]:
