@@ -12,6 +12,7 @@ import regex
 from storyreel.core.errors import StoryreelError, UsageError
 from storyreel.core.paths import replacing
 from storyreel.core.records import Answer, Cut, Moment, SegmentLinks, Video
+from storyreel.export.brief import brief_text
 from storyreel.export.cut_list import csv_text, cut_rows
 from storyreel.export.edits import one_line, sequence_of
 from storyreel.export.edl import edl_lines
@@ -27,7 +28,7 @@ Kind = Literal["moments", "video", "all links"]
 FOLDER = ""
 CLIP_NAME_CHARACTERS = 50
 SUFFIXES: dict[Kind, tuple[str, ...]] = {
-    "moments": (".mp4", ".otio", ".edl", ".xml", ".fcpxml", ".html", ".jpg", ".csv", ".json", FOLDER),
+    "moments": (".mp4", ".otio", ".edl", ".xml", ".fcpxml", ".html", ".jpg", ".md", ".csv", ".json", FOLDER),
     "video": (".srt", ".vtt", ".json"),
     "all links": (".jsonl", ".trec"),
 }
@@ -89,6 +90,8 @@ def text_of(page: Answer, cuts: list[Cut], suffix: str, remap: Remap) -> str:
         from storyreel.export.storyboard import render_storyboard
 
         return render_storyboard(page, cuts, remap)
+    if suffix == ".md":
+        return brief_text(page.query, sequence_of(page.query, cuts, remap))
     if suffix in (".csv", ".json"):
         sequence = sequence_of(page.query, cuts, remap)
         return csv_text(sequence) if suffix == ".csv" else as_json(cut_rows(sequence))

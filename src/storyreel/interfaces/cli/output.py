@@ -16,7 +16,7 @@ Json = Annotated[bool, Option("--json", help="Print the result as JSON, and noth
 Out = Annotated[
     Path | None,
     Option(
-        help="Also write .mp4, .otio, .edl, .xml, .fcpxml, .html, .jpg, .csv, .json or a folder.",
+        help="Also write .mp4, .otio, .edl, .xml, .fcpxml, .html, .jpg, .md, .csv, .json or a folder.",
         metavar="PATH",
         rich_help_panel="Export",
     ),

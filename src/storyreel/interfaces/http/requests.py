@@ -20,7 +20,7 @@ from storyreel.core.options import (
 )
 from storyreel.interfaces.http.fields import Places, Position, Strict, Text, Value, field_for, spelling_of, value_of
 
-Format = Literal["mp4", "otio", "edl", "xml", "fcpxml", "html", "jpg", "csv", "json", "zip"]
+Format = Literal["mp4", "otio", "edl", "xml", "fcpxml", "html", "jpg", "md", "csv", "json", "zip"]
 
 
 class WithOptions(Strict):

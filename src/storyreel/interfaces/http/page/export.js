@@ -6,7 +6,7 @@ import { counted, h } from "./dom.js";
 const FORMATS = {
   Video: { mp4: "Reel (.mp4)", zip: "One clip for each moment (.zip)" },
   Timeline: { xml: "Premiere, Resolve (.xml)", fcpxml: "Final Cut Pro (.fcpxml)", edl: "Avid and others (.edl)", otio: "OpenTimelineIO (.otio)" },
-  List: { html: "Storyboard (.html)", jpg: "Contact sheet (.jpg)", csv: "Spreadsheet (.csv)", json: "Data (.json)" },
+  List: { html: "Storyboard (.html)", jpg: "Contact sheet (.jpg)", md: "Text for a brief (.md)", csv: "Spreadsheet (.csv)", json: "Data (.json)" },
 };
 
 // The service writes filename="NAME", or filename*=utf-8''NAME.
