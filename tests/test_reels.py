@@ -8,7 +8,7 @@ import av
 import numpy as np
 import pyloudnorm
 import pytest
-from media import SOUND_RATE, Track, silence, srt, write
+from media import SOUND_RATE, Track, film, scene, silence, srt, write
 from numbered import counting, number_on, numbered, numbers_in, onsets, pips, sound_in
 from PIL import Image
 
@@ -217,3 +217,30 @@ def test_the_preview_cache_is_bounded_and_keeps_what_is_used(library, tmp_path):
         with av.open(io.BytesIO(cache.piece(name, source, 0))) as container:
             assert number_on(next(container.decode(video=0)).to_ndarray(format="rgb24")) == 0
     assert sorted(file.name for file in tmp_path.iterdir()) == ["a-0.mp4", "d-0.mp4"]
+
+
+def brightness_of(file):
+    with av.open(file) as container:
+        return np.array([frame.to_ndarray(format="gray") for frame in container.decode(video=0)], float)
+
+
+def test_a_credit_is_burnt_into_the_corner_and_can_be_read(archive, videos, tmp_path):
+    film(videos / "Harbour report.mp4", scene("coffee", 3, (640, 360)))
+    (videos / "Harbour report.info.json").write_text('{"upload_date": "19990517"}')
+    archive.index([videos])
+    for credit in (False, True):
+        archive.export(["Harbour report.mp4"], tmp_path / f"{credit}.mp4", credit=credit)
+    plain, credited = (brightness_of(tmp_path / f"{each}.mp4") for each in (False, True))
+    assert plain.shape == credited.shape and np.abs(plain - credited)[:, 60:].mean() < 2
+    archive.index([tmp_path / "True.mp4"])
+    (line,) = archive.video("True.mp4").screen_text
+    assert "1999-05-17" in line.text and "Harbour report" in line.text
+
+
+def test_a_cut_in_the_middle_of_a_wave_does_not_click(archive, videos, tmp_path):
+    hum = 0.3 * np.sin(2 * np.pi * 110.3 * np.arange(6 * SOUND_RATE) / SOUND_RATE).astype(np.float32)
+    counting(videos / "hum.mov", tracks=[Track({0: hum}, PCM)])
+    archive.index([videos], speech=False, screen=False)
+    archive.export([("hum.mov", (0.52 + 1.36 * n, 1.52 + 1.36 * n)) for n in range(4)], tmp_path / "a.mp4")
+    sound = sound_in(tmp_path / "a.mp4")[:, 0]
+    assert np.abs(np.diff(sound)).max() < 0.05 * np.abs(sound).max()

@@ -314,15 +314,17 @@ class Archive:
         title: str = "",
         handles: float = 0,
         remap: tuple[str, str] | None = None,
+        credit: bool = False,
     ) -> None:
         """Writes a result, or a hand-picked list, in the format that the extension names. With none, a folder of clips.
 
         `handles` adds seconds at both ends of each moment. `remap` replaces the start of the sources' paths.
+        `credit` captions each clip of a video with its source and date.
         """
         from storyreel.workflows.export import export
 
         with self._looking_up() as answerer:
-            export(answerer, result, Path(path).expanduser(), title, handles, remap)
+            export(answerer, result, Path(path).expanduser(), title, handles, remap, credit=credit)
 
     def moment(self, video: PathLike, at: Time, *, time: float | None = None) -> Moment:
         """A (start, end) range, or the shot or sentence at a time, as a moment. `time` chooses its thumbnail."""
@@ -337,10 +339,10 @@ class Archive:
         with self._workspace.reading() as reader:
             return source_of(reader, video_id)
 
-    def cuts(self, moments: Sequence[Moment], *, handles: float = 0) -> list[Cut]:
+    def cuts(self, moments: Sequence[Moment], *, handles: float = 0, credit: bool = False) -> list[Cut]:
         """Each moment with its source file, its rights and its lines, for a program that does its own cutting."""
         with self._workspace.reading() as reader:
-            return cuts_of(reader, list(moments), handles)
+            return cuts_of(reader, list(moments), handles, credit=credit)
 
     def thumbnail(self, video_id: str, keyframe: int) -> Path:
         """The JPEG of a keyframe, by its number in `Video.keyframes`."""

@@ -105,6 +105,7 @@ class PagedLinkOptions(LinkOptions, total=False):
 class CutOptions(TypedDict, total=False):
     handles: Annotated[Seconds, Option("Add this much at both ends of each moment.", default=0)]
     remap: Annotated[Remap | None, Option("Give paths as the editor's machine sees them.")]
+    credit: Annotated[bool, Option("Caption each clip of a video with its source and date.", default=False)]
 
 
 class TitleOption(TypedDict, total=False):

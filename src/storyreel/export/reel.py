@@ -17,6 +17,7 @@ from av.container import OutputContainer
 from storyreel.core.clock import format_time
 from storyreel.core.errors import InputError
 from storyreel.core.records import Cut, Line
+from storyreel.export.credits import Credit
 from storyreel.export.cues import cues_of
 from storyreel.export.edits import main_size, one_line
 from storyreel.export.rates import frame_rate, main_rate
@@ -95,6 +96,8 @@ def render(title: str, cuts: list[Cut], canvas: Canvas, file: Path, *, level: bo
         if level:
             sound.level()
         pictures = pictures_at(piece.cut.source, piece.times, canvas)
+        if piece.cut.credit:
+            pictures = credited(pictures, Credit(piece.cut.credit, canvas))
         return next(pictures), pictures, sound
 
     with (
@@ -120,6 +123,11 @@ def render(title: str, cuts: list[Cut], canvas: Canvas, file: Path, *, level: bo
                     while cues and cues[-1].pts * MILLISECOND <= frame / rate:
                         container.mux(cues.pop())
         container.mux([*video.encode(), *audio.encode(), *cues[::-1]])
+
+
+def credited(pictures: Generator[av.VideoFrame], credit: Credit) -> Generator[av.VideoFrame]:
+    with closing(pictures):
+        yield from map(credit.over, pictures)
 
 
 def chapter_of(piece: Piece, number: int, rate: Fraction) -> Any:

@@ -38,7 +38,7 @@ def why_unusable(path: str, stamp: str) -> str:
     return "" if is_same else "it has changed since it was indexed; run `storyreel index` again"
 
 
-def cuts_of(reader: Reader, moments: list[Moment], handles: float) -> list[Cut]:
+def cuts_of(reader: Reader, moments: list[Moment], handles: float, *, credit: bool = False) -> list[Cut]:
     places = {(moment.video_id, moment.path) for moment in moments}
     sources, cuts = {place: source_of(reader, *place) for place in places}, []
     for moment in moments:
@@ -46,7 +46,9 @@ def cuts_of(reader: Reader, moments: list[Moment], handles: float) -> list[Cut]:
         start, end = max(moment.start - handles, 0), min(moment.end + handles, source.media.duration)
         lines = reader.transcript(number, start, end)
         rights = reader.rights(number)  # As they stand now, which an older or hand-made moment may not have.
-        cuts.append(Cut(replace(moment, start=start, end=end, rights=rights), source, rights, lines))
+        # The date comes first, so that it is a long title that is cut short.
+        caption = " · ".join(filter(None, (moment.date, moment.title))) if credit else ""
+        cuts.append(Cut(replace(moment, start=start, end=end, rights=rights), source, rights, lines, caption))
     return cuts
 
 

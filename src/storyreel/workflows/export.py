@@ -16,7 +16,9 @@ from storyreel.store.sources import cuts_of, is_source
 from storyreel.workflows.ask import Answerer
 
 
-def export(answerer: Answerer, result: Exportable, path: Path, title: str, handles: float, remap: Remap) -> None:
+def export(
+    answerer: Answerer, result: Exportable, path: Path, title: str, handles: float, remap: Remap, *, credit: bool
+) -> None:
     if not 0 <= handles < math.inf:
         raise UsageError(f"handles must be 0 seconds or more, not {handles}")
     kind: files.Kind = (
@@ -30,7 +32,7 @@ def export(answerer: Answerer, result: Exportable, path: Path, title: str, handl
         files.write_all_links(result, path)
     else:
         page = as_page(answerer, result, title)
-        cuts = cuts_of(answerer.reader, files.moments_for(page, path), handles)
+        cuts = cuts_of(answerer.reader, files.moments_for(page, path), handles, credit=credit)
         files.write_moments(page, cuts, path, remap, guard)
 
 

@@ -90,12 +90,16 @@ class Moment:
 
 @dataclass(frozen=True, slots=True)
 class Cut:
-    """A moment to export, with its handles included, and the lines that are spoken in it."""
+    """A moment to export, with its handles included, and the lines that are spoken in it.
+
+    A `credit` is burnt into its picture.
+    """
 
     moment: Moment
     source: Source
     rights: str
     lines: list[Line]
+    credit: str = ""
 
 
 def match_notices(moments: list[Moment]) -> list[str]:

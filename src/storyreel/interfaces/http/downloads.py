@@ -127,10 +127,11 @@ def write_export(archive: Archive, asked: ExportRequest, file: Path, _: Abandone
 
 
 def cuts_to_render(archive: Archive, asked: ExportRequest) -> list[Cut]:
-    moments, handles = moments_to_export(archive, asked), asked.options(archive)["handles"]
+    moments, options = moments_to_export(archive, asked), asked.options(archive)
+    handles = options["handles"]
     if sum(each.end - each.start + 2 * handles for each in moments) > limits.REQUEST_RENDER_SECONDS:
         raise UsageError(f"over HTTP, at most {limits.REQUEST_RENDER_SECONDS:,} s of video are rendered at once")
-    cuts = archive.cuts(moments, handles=handles)
+    cuts = archive.cuts(moments, handles=handles, credit=options["credit"])
     for cut in cuts:
         cut.source.require_online()
     return cuts

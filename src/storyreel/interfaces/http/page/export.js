@@ -19,6 +19,7 @@ export function exportMoments(moments, title = state().get("q") ?? "") {
   const format = h("select", {}, Object.entries(FORMATS).map(([label, formats]) =>
     h("optgroup", { label }, Object.entries(formats).map(([value, name]) => h("option", { value }, name)))));
   const handles = h("input", { type: "number", min: 0, step: "any", value: 0 });
+  const credit = h("input", { type: "checkbox" });
   const here = h("input", { placeholder: moments[0].path.replace(/[^/\\]*$/, "") });
   const there = h("input", { placeholder: "/Volumes/Media or Z:\\Media" });
   const fault = h("p.fault", { role: "alert" });
@@ -28,7 +29,7 @@ export function exportMoments(moments, title = state().get("q") ?? "") {
     event.preventDefault();
     Object.assign(submit, { disabled: true, textContent: "Making it…" });
     const remap = there.value ? [here.value || here.placeholder, there.value] : null;
-    const body = { format: format.value, title, handles: Number(handles.value), remap, moments: moments.map(placeOf) };
+    const body = { format: format.value, title, handles: Number(handles.value), credit: credit.checked, remap, moments: moments.map(placeOf) };
     try {
       const response = await request("/api/export", body, stop.signal), href = URL.createObjectURL(await response.blob());
       h("a", { href, download: fileName(response) }).click();
@@ -42,6 +43,7 @@ export function exportMoments(moments, title = state().get("q") ?? "") {
 
   const form = h("form", { onsubmit: download }, h("h2", {}, `Export ${counted(moments.length, "moment")}`),
     h("label", {}, "Format", format), h("label", {}, "Handles, in seconds at each end", handles),
+    h("label.inline", {}, credit, "Caption each clip of a video with its source and date"),
     h("details", {}, h("summary", {}, "The media is at another path on my machine"),
       h("label", {}, "Path on the server", here), h("label", {}, "Path on my machine", there)),
     fault, h("div.actions", {}, h("button", { type: "button", onclick: () => dialog.close() }, "Cancel"), submit));
