@@ -1,50 +1,89 @@
-"""What each attention and each reward does: a policy is trained without it, and judged on new simulated pools."""
+"""What each part of the default form does: a policy is trained without it, and judged on new simulated pools."""
 
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import replace
 
 import numpy as np
 import torch
 
-from storyreel.summarizer import pool as features
-from storyreel.summarizer.policies import new_policy
-from storyreel.summarizer.rewards import DEFAULT_BETAS, Betas, Task
-from storyreel.summarizer.simulation import simulate, train_on_simulation
+from storyreel.summarizer.features import Features, column
+from storyreel.summarizer.paper_form import PaperPointer
+from storyreel.summarizer.pretraining import LENGTH, train_on_simulation
+from storyreel.summarizer.relational_form import WIDTH, RelationalPointer
+from storyreel.summarizer.simulation import simulate
+from storyreel.summarizer.worth import Lesson, are_taken
 
-STEPS = 400
-# What image and query attention look at reaches the frames as features too. Hiding those leaves the attention alone
-# to carry it, and shows what it can do.
-FEATURES = {
-    "image": [features.TO_GUIDES, features.TO_IMAGES, features.VIDEO_TO_IMAGES],
-    "query": [features.MATCH, features.VIDEO_MATCH, features.RELEVANCE, features.RANK],
+STEPS, POOLS = 300, 1000
+
+
+class WithMixing(RelationalPointer):
+    """With the paper's image and query attention, Eq. 5 to 7, over the same kind of relations."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.paper = PaperPointer(1, WIDTH, WIDTH)
+        self.embed_guide, self.embed_video = torch.nn.Linear(1, WIDTH), torch.nn.Linear(1, WIDTH)
+        # A softmax over cosines is almost flat without a temperature.
+        self.log_sharpness = torch.nn.Parameter(torch.tensor(2.5))
+
+    def look(self, pool, decoding):
+        view = self.see(decoding.kept)
+        videos, fit = self.attend_within_videos(pool, view, decoding), pool.guides @ pool.frames.mT
+        shown = (fit * (pool.present & ~decoding.available)[:, None]).amax(dim=2, keepdim=True)
+        shortfalls = torch.zeros_like(videos.keys[..., 0]).scatter_reduce(
+            1, pool.videos, pool.features[..., column("video_shortfall")].exp() * pool.present, "amax"
+        )
+        guides, texts = self.embed_guide(shown).tanh(), self.embed_video(shortfalls[..., None]).tanh()
+        scene = self.paper.scene(view, guides, self.log_sharpness.exp() * fit, texts)
+        return self.paper.mixed(pool, scene, decoding, videos, self.choose(pool, videos, decoding.state)), view.frames
+
+
+def without_features(*names: str) -> RelationalPointer:
+    policy, shown = RelationalPointer(), torch.tensor([float(name not in names) for name in Features._fields])
+    policy.believe.register_forward_pre_hook(lambda _, inputs: inputs[0] * shown)
+    return policy
+
+
+def without_story() -> RelationalPointer:
+    policy = RelationalPointer()
+    policy.note = lambda pool, kept, picks: kept
+    return policy
+
+
+def without_video_attention() -> RelationalPointer:
+    """Every open video, and stopping, is as likely as any other."""
+    policy = RelationalPointer()
+    policy.video_attention.w1.weight.requires_grad_(False).zero_()
+    return policy
+
+
+VARIANTS = {
+    "whole": RelationalPointer,
+    "with image and query attention": WithMixing,
+    "no video attention": without_video_attention,
+    "no relations to the summary so far": without_story,
+    "no strengths by track": lambda: without_features("seen", "seen_shortfall", "stands_out", "said", "written"),
+    "no linker's code": lambda: without_features("shared_subject", "subject_to_guides"),
+    "no likeness or nearness to other matches": lambda: without_features("like_the_best", "shortfall_beside_it"),
+    "no guides": lambda: without_features("to_guides", "video_to_guides", "subject_to_guides"),
 }
-ATTENTIONS = ("video", "image", "query")
-VARIANTS = ["untrained", "whole", *(f"no {name} attention" for name in ATTENTIONS)]
-VARIANTS += [f"no {name} features{more}" for name in FEATURES for more in ("", " or attention")]
-VARIANTS += [f"no {name}" for name in Betas._fields]
 
 
 def judge(variant: str) -> str:
     torch.set_num_threads(1)
-    policy, subject = new_policy("default", 0, 0), [*variant.split(), ""][1]
-    policy.parts = tuple(not (subject == name and variant.endswith("attention")) for name in ATTENTIONS)
-    betas = DEFAULT_BETAS._replace(**{subject: 0} if subject in Betas._fields else {})
-    if "features" in variant:
-        begin, hidden = policy.begin, torch.tensor(FEATURES[subject])
-        policy.begin = lambda pool: begin(replace(pool, features=pool.features.index_fill(2, hidden, 0)))
-    if variant != "untrained":
-        train_on_simulation(policy, STEPS, 0, betas)
+    torch.manual_seed(0)
+    train_on_simulation(policy := VARIANTS[variant](), STEPS, 0)
     random = np.random.default_rng(999)
-    task = Task.stack([simulate(random, 12) for _ in range(2000)])
+    lesson = Lesson.stack([simulate(random, LENGTH) for _ in range(POOLS)])
     with torch.no_grad():
-        picks = policy(task.pool, 8)[0].numpy()
-    on_topic = np.take_along_axis(task.on_topic, picks, axis=1)
-    figures = [task.reward(picks).mean(), *task.rewards(picks).mean(axis=0), on_topic.mean()]
-    return f"| {variant} | {' | '.join(f'{figure:.3f}' for figure in figures)} |"
+        picks, policies = (each.numpy() for each in policy(lesson.pool, LENGTH))
+    taken = are_taken(policies)
+    on_topic = (np.take_along_axis(lesson.on_topic, picks, axis=1) * taken).sum() / max(taken.sum(), 1)
+    reward, unstopped = lesson.reward(picks, policies).mean(), lesson.reward(picks).mean()
+    return f"| {variant} | {reward:.3f} | {unstopped:.3f} | {on_topic:.3f} | {taken.sum(axis=1).mean():.1f} |"
 
 
 if __name__ == "__main__":
-    print(f"| | reward | {' | '.join(Betas._fields)} | on topic |")
+    print("| | reward | if it may not stop | on topic | clips |")
     with ProcessPoolExecutor() as processes:
         for row in processes.map(judge, VARIANTS):
             print(row, flush=True)

@@ -5,8 +5,8 @@ import math
 import torch
 from torch.nn.functional import normalize
 
+from storyreel.summarizer.features import column
 from storyreel.summarizer.paper_form import PaperPointer
-from storyreel.summarizer.pool import POSITION
 
 
 def attention(module, u, h):
@@ -16,54 +16,62 @@ def attention(module, u, h):
     return p, p @ u  # Eq. 9
 
 
-def policy_at(network, x, images, texts, fit, actions, h):
-    """`actions[v]` lists video v's frames not yet chosen. `fit(p, c)` scores every frame against the images."""
+def policy_at(network, x, images, texts, actions, h):
+    """`actions[v]` lists video v's frames not yet chosen. The last entry is for stopping."""
     actions = {v: a for v, a in actions.items() if a}
     in_video = {v: attention(network.frame_attention, x[a], h) for v, a in actions.items()}  # Eq. 3
     of_video, c = attention(network.video_attention, torch.stack([c for _, c in in_video.values()]), h)  # Eq. 4
-    of_image, c_hat = attention(network.image_attention, images, h)  # Eq. 5
+    _, c_hat = attention(network.image_attention, images, h)  # Eq. 5
     of_text, c_tilde = attention(network.query_attention, texts[list(actions)], h)  # Eq. 6
     mu, _ = attention(network.mixing_attention, torch.stack([c, c_hat, network.unify(c_tilde)]), h)  # Eq. 7
 
-    by_video, by_image, by_query = torch.zeros(3, len(x))
+    by_video, by_image, by_query = torch.zeros(3, len(x) + 1)
     for n, (v, a) in enumerate(actions.items()):
         by_video[a] = of_video[n] * in_video[v][0]  # Eq. 2
         by_query[a] = of_text[n] * in_video[v][0]
     left = [frame for a in actions.values() for frame in a]
-    by_image[left] = torch.softmax(fit(of_image, c_hat)[left], dim=0)
+    by_image[left] = torch.softmax(x[left] @ c_hat, dim=0)
     return mu[0] * by_video + mu[1] * by_image + mu[2] * by_query  # Eq. 1
+
+
+def policy_with_stopping(network, x, actions, h):
+    """The default form: Eq. 2 to 4, with one more key among the videos'."""
+    in_video = {v: attention(network.frame_attention, x[a], h) for v, a in actions.items() if a}
+    module = network.video_attention
+    keys = torch.stack([*(module.keys.weight @ c for _, c in in_video.values()), network.stop_key])
+    of_video = torch.softmax(torch.tanh(keys + module.w2_state.weight @ h) @ module.w1.weight[0], dim=0)
+    policy = torch.zeros(len(x) + 1)
+    for share, (v, (p, _)) in zip(of_video, in_video.items(), strict=False):
+        policy[actions[v]] = share * p
+    policy[-1] = of_video[-1]
+    return policy
 
 
 def decode(network, pool, length):
     """The likeliest frame at each step, and the whole distribution at each step, for a batch of one pool."""
     pool = pool.map(torch.as_tensor)
-    in_time = pool.features[0, :, POSITION].argsort(stable=True).tolist()
+    in_time = pool.features[0, :, column("position")].argsort(stable=True).tolist()
     videos = pool.videos[0].tolist()
     actions = {v: [frame for frame in in_time if videos[frame] == v] for v in sorted(set(videos))}
-    is_paper = isinstance(network, PaperPointer)
-    if is_paper:
+    if is_paper := isinstance(network, PaperPointer):
         x = torch.zeros(len(videos), network.summary_state.hidden_size)
         for a in actions.values():
             x[a] = normalize(network.frame_encoder(network.reduce(pool.frames[0, a]))[0], dim=1)
-        images, texts = normalize(network.reduce(pool.guides[0]), dim=1), pool.texts[0]
-    else:
-        story, available = network.begin(pool), pool.present.clone()
-
-    def fit(of_image, c_hat):
-        return x @ c_hat if is_paper else network.log_sharpness.exp() * pool.frames[0] @ (of_image @ pool.guides[0])
+        images = normalize(network.reduce(pool.guides[0]), dim=1)
+    story = network.begin(pool)
 
     h = memory = torch.zeros(network.summary_state.hidden_size)
     picks, distributions = [], []
-    for step in range(length):
-        if not is_paper:  # The default form's inputs are its own affair; the equations over them are the paper's.
-            view = network.see(pool, story, available, step / length)
-            x, images, texts = view.frames[0], view.guides[0], view.texts[0]
-        distributions.append(policy_at(network, x, images, texts, fit, actions, h))
-        picks.append(pick := int(distributions[-1].argmax()))
+    for _ in range(length):
+        if is_paper:
+            distributions.append(policy_at(network, x, images, pool.texts[0], actions, h))
+        else:  # The default form's inputs are its own affair; the equations over them are the paper's.
+            x = network.see(story).frames[0]
+            distributions.append(policy_with_stopping(network, x, actions, h))
+        picks.append(pick := int(distributions[-1][:-1].argmax()))
         actions[videos[pick]].remove(pick)
         h, memory = network.summary_state(x[pick], (h, memory))
-        if not is_paper:
-            story, available[0, pick] = network.note(pool, story, torch.tensor([pick])), False
+        story = network.note(pool, story, torch.tensor([pick]))
     return picks, distributions
 
 

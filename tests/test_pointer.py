@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from itertools import islice
 
 import literal
 import numpy as np
@@ -10,35 +11,26 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
+from pools import frames_of, unstopping
 from safetensors.torch import save_file
 
 from storyreel import ArchiveError
 from storyreel.core.vectors import unit
-from storyreel.summarizer import baselines
+from storyreel.summarizer import baselines, worth
 from storyreel.summarizer.evaluation import summary_f1
+from storyreel.summarizer.features import column
+from storyreel.summarizer.frames import relevance_of
+from storyreel.summarizer.hiding import lesson_from
 from storyreel.summarizer.policies import new_policy, shipped_policy, weights_of
-from storyreel.summarizer.pool import MATCH, VIDEO_MATCH, Frames, Pool, make_pool, relevance_of
-from storyreel.summarizer.reinforce import betas_at
-from storyreel.summarizer.rewards import PAPER_BETAS, Task, unlabelled_task
-from storyreel.summarizer.simulation import simulate, train_on_simulation
-from storyreel.summarizer.traced import TracedPointer, current_pointer
+from storyreel.summarizer.pool import Pool, make_pool
+from storyreel.summarizer.pretraining import train_on_simulation
+from storyreel.summarizer.rewards import PAPER_BETAS, betas_at, unlabelled_task
+from storyreel.summarizer.simulation import simulate
+from storyreel.summarizer.traced import Rules, TracedPointer, current_pointer
 from storyreel.summarizer.weights import trained_file
+from storyreel.summarizer.worth import Lesson, are_taken
 
 SIZES = st.lists(st.integers(1, 5), min_size=1, max_size=6)
-
-
-def frames_of(sizes, seed=0, images=2):
-    random, count = np.random.default_rng(seed), sum(sizes)
-    videos = random.permutation(np.repeat(np.arange(len(sizes)), sizes))
-    return Frames(
-        video_matches=random.normal(size=len(sizes))[videos],
-        positions=random.random(count),
-        texts=random.normal(size=(len(sizes), 6))[videos],
-        vectors=unit(random.normal(size=(count, 16))),
-        videos=videos,
-        matches=random.normal(size=count),
-        images=unit(random.normal(size=(images, 16))),
-    )
 
 
 def lively(form, seed=0):
@@ -53,15 +45,12 @@ def lively(form, seed=0):
 @settings(max_examples=25)
 @given(SIZES, st.integers(0, 99), st.integers(0, 3))
 def test_the_fast_decoder_equals_the_literal_equations(form, sizes, seed, images):
-    policy, pool, seen = lively(form, seed), make_pool(frames_of(sizes, seed, images)), []
-    fast = policy.distribution
-    policy.distribution = lambda *arguments: seen.append(fast(*arguments)) or seen[-1]
-    picks, log_probability = policy(pool, sum(sizes))
+    policy, pool = lively(form, seed), make_pool(frames_of(sizes, seed, images))
+    picks, policies = policy(pool, sum(sizes))
     expected, distributions = literal.decode(policy, pool, sum(sizes))
     assert picks[0].tolist() == expected and sorted(expected) == list(range(sum(sizes)))
-    torch.testing.assert_close(torch.cat(seen), torch.stack(distributions), atol=1e-4, rtol=1e-3)
-    assert torch.cat(seen).sum(dim=1).tolist() == pytest.approx([1] * sum(sizes), abs=1e-4)
-    assert float(log_probability) == pytest.approx(sum(float(each.max().log()) for each in distributions), abs=1e-2)
+    torch.testing.assert_close(policies[0], torch.stack(distributions), atol=1e-4, rtol=1e-3)
+    assert policies[0].sum(dim=1).tolist() == pytest.approx([1] * sum(sizes), abs=1e-4)
 
 
 @pytest.mark.parametrize("form", ["paper", "default"])
@@ -85,14 +74,20 @@ def test_the_shipped_graphs_choose_as_torch_does(name, sizes, seed, images, data
     (policy, traced), pool = both_ways(name), make_pool(frames_of(sizes, seed, images))
     length = data.draw(st.integers(1, min(sum(sizes), 12)))
     pins = data.draw(st.lists(st.integers(0, sum(sizes) - 1), max_size=min(length, 3), unique=True))
-    assert traced(pool, length, pins) == policy(pool, length, first=pins)[0][0].tolist()
+    picks, policies = policy(pool, length, first=pins)
+    steps = list(islice(traced.steps(pool, pins, unstopping(pool)), length))
+    assert [pick for pick, _ in steps] == picks[0].tolist()
+    np.testing.assert_allclose([each for _, each in steps], policies[0], atol=1e-4, rtol=1e-2)
+    taken = len(pins) + int(are_taken(policies[:, len(pins) :].numpy()).sum())
+    assert traced(pool, length, pins) == picks[0, :taken].tolist()
 
-    tensors = pool.map(torch.tensor)
-    decoding = policy.start(tensors)
-    for step, (pick, distribution) in enumerate(traced.steps(pool, length, pins)):
-        expected, seen = policy.look(tensors, decoding, step / length)
-        np.testing.assert_allclose(distribution, expected[0], atol=1e-5, rtol=1e-3)
-        decoding = policy.take(tensors, decoding, seen, torch.tensor([pick]))
+
+@given(SIZES, st.integers(0, 99), st.floats(1, 40))
+def test_sure_frames_fill_a_budget_until_none_fits(sizes, seed, budget):
+    frames = frames_of(sizes, seed)
+    picks = both_ways("shipped")[1](make_pool(frames), 99, (), Rules(frames.seconds, budget, frames.are_matches))
+    left = budget - frames.seconds[picks].sum()
+    assert left >= 0 and len(set(picks)) == len(picks) and all(np.delete(frames.seconds, picks) > left)
 
 
 def test_threads_may_share_a_traced_pointer():
@@ -107,7 +102,7 @@ def test_an_archives_own_weights_are_used_as_soon_as_they_change(form, tmp_path)
     file.parent.mkdir()
     for seed in (1, 2):
         save_file((policy := lively(form, seed)).state_dict(), file)
-        summaries.append(current_pointer(tmp_path, form, tmp_path / "cache")(pool, 8))
+        summaries.append(current_pointer(tmp_path, form, tmp_path / "cache")(pool, 8, (), unstopping(pool)))
         assert summaries[-1] == policy(pool, 8)[0][0].tolist()
     assert summaries[0] != summaries[1] and list(file.parent.iterdir()) == [file]
 
@@ -123,8 +118,8 @@ def test_damaged_weights_are_named(fault, tmp_path):
     file, weights = trained_file(tmp_path, "default"), lively("default").state_dict()
     file.parent.mkdir()
     others = {
-        "a weight missing": {name: each for name, each in weights.items() if name != "log_sharpness"},
-        "a wrong shape": weights | {"embed_guide.weight": torch.zeros(32, 4)},
+        "a weight missing": {name: each for name, each in weights.items() if name != "stop_key"},
+        "a wrong shape": weights | {"embed_story.weight": torch.zeros(32, 4)},
         "the other form": lively("paper").state_dict(),
     }
     save_file(others.get(fault, weights), file)
@@ -154,26 +149,61 @@ def test_the_schedule_is_the_papers():
     assert betas_at(PAPER_BETAS, 60 / 90) == pytest.approx((1 / 4, 1 / 4, 1 / 4, 1 / 4, 0))
 
 
+@given(SIZES, st.integers(0, 99), st.data())
+def test_gains_equal_a_plain_count(sizes, seed, data):
+    frames, random = frames_of(sizes, seed, width=3)._replace(is_timed=True), np.random.default_rng(seed)
+    on_topic, events = random.random(sum(sizes)) < 0.7, random.integers(3, size=sum(sizes))
+    picks = data.draw(st.lists(st.integers(0, sum(sizes) - 1), min_size=1, unique=True))
+
+    def gain(frame, before):
+        is_new_event = not any(on_topic[each] and events[each] == events[frame] for each in before)
+        is_new_video = frames.videos[frame] not in frames.videos[before]
+        nearest = max([0, *(frames.vectors[each] @ frames.vectors[frame] for each in before)])
+        fresh = min((worth.REPETITION - nearest) / (worth.REPETITION - worth.VARIATION), 1)
+        value = fresh * (worth.ON_TOPIC + worth.NEW_EVENT * is_new_event + worth.NEW_VIDEO * is_new_video)
+        return (value if on_topic[frame] else -worth.OFF_TOPIC_COST) * (frames.seconds[frame] / 4) ** -worth.BREVITY
+
+    expected = [[*(gain(frame, picks[:step]) for frame in range(sum(sizes))), 0] for step in range(len(picks))]
+    gains = Lesson.of(frames, on_topic, events[:, None] == events).gains(np.array([picks]))
+    np.testing.assert_allclose(gains[0], expected, atol=1e-4)
+
+
+def test_a_real_search_teaches_with_its_best_video_hidden():
+    frames = frames_of([3, 3, 3])
+    frames = frames._replace(
+        video_matches=np.array([3.0, 1, 1])[frames.videos], subjects=np.eye(8)[np.array([0, 0, 1])[frames.videos]]
+    )
+    lesson, rest = lesson_from(frames), frames.videos[frames.videos > 0]
+    assert lesson.pool.present.shape == (1, 6) and (lesson.on_topic[0] > 0.5).tolist() == (rest == 1).tolist()
+
+
 @pytest.fixture(scope="module")
 def unseen():
     random = np.random.default_rng(12345)
-    return Task.stack([simulate(random, 16) for _ in range(150)])
+    return Lesson.stack([simulate(random, 16) for _ in range(150)])
 
 
-def mean_reward(policy, task):
+def mean_reward(policy, lesson):
     with torch.no_grad():
-        return float(task.reward(policy(task.pool, 8)[0].numpy()).mean())
+        return float(lesson.reward(*(each.numpy() for each in policy(lesson.pool, 8))).mean())
 
 
 def test_the_shipped_weights_beat_untrained_ones_and_the_top_hits(unseen):
     pool = unseen.pool
-    relevance = relevance_of(pool.features[..., MATCH], pool.features[..., VIDEO_MATCH])
+    relevance = relevance_of(*(pool.features[..., column(name)] for name in ("match_shortfall", "video_shortfall")))
     top = np.argsort(np.where(pool.present, -relevance, np.inf))[:, :8]
     rivals = [
         float(unseen.reward(top).mean()),
         *(mean_reward(new_policy("default", 0, 0, seed), unseen) for seed in range(3)),
     ]
     assert mean_reward(shipped_policy(), unseen) > max(rivals) + 0.05
+
+
+def test_the_shipped_weights_stop_where_the_topic_runs_out(unseen):
+    with torch.no_grad():
+        picks, policies = (each.numpy() for each in shipped_policy()(unseen.pool, 16))
+    on_topic, is_taken = np.take_along_axis(unseen.on_topic, picks, axis=1), are_taken(policies) > 0
+    assert 0.1 < 1 - is_taken.mean() < 0.6 and on_topic[~is_taken].mean() < 0.3 < 0.5 < on_topic[is_taken].mean()
 
 
 def test_training_on_the_simulation_is_seeded_and_learns(unseen):
@@ -221,11 +251,3 @@ def test_a_gpu_chooses_as_the_cpu_does(form, needs_gpu):
     policy, pool = lively(form), make_pool(frames_of([4, 3, 5]))
     expected = policy(pool, 5)[0].tolist()
     assert policy.cuda()(pool, 5)[0].tolist() == expected
-
-
-def test_similarities_are_right_whether_or_not_the_pick_is_an_anchor():
-    pool = make_pool(frames_of([50, 50]))
-    for pick in range(100):
-        expected = pool.frames[0] @ pool.frames[0, pick]
-        np.testing.assert_allclose(pool.similarity_to(np.array([pick]))[0], expected, atol=1e-5)
-        np.testing.assert_allclose(pool.map(torch.tensor).similarity_to(torch.tensor([pick]))[0], expected, atol=1e-5)

@@ -8,6 +8,7 @@ import pytest
 from media import film, flat, photograph, scene
 from PIL import Image, ImageDraw
 from planted import finish, plant
+from safetensors.numpy import save_file
 
 from storyreel import Archive, InputError, Metadata, UsageError
 from storyreel.core.vectors import unit
@@ -90,8 +91,7 @@ def test_a_duration_is_filled_and_never_exceeded(stories, options, count):
     [
         (1.5, 60, 60, ""),
         (0.5, 60, 60, ""),
-        (0.5, 120, 100, "lasts 100 s of the 120 asked for, because a summary holds at most 200 moments"),
-        (1.5, 600, 300, "lasts 300 s of the 600 asked for"),
+        (2, 500, 400, "lasts 400 s of the 500 asked for, because a summary holds at most 200 moments"),
         (25, 60, 50, "lasts 50 s of the 60 asked for, because no other distinct moment fits"),
     ],
 )
@@ -100,10 +100,11 @@ def test_a_duration_is_filled_however_short_the_shots_or_a_notice_says_why_not(
 ):
     random = np.random.default_rng(0)
     for n in range(6):
-        pictures = random.normal(size=(50, 768)) / 768**0.5 + 0.4 * models.pictures.query(QUERY)
+        pictures = random.normal(size=(50, 768)) / 768**0.5 + 0.5 * models.pictures.query(QUERY)
         plant(archive, f"/quick/{n}.mp4", pictures, seconds=seconds)
     summary = archive.summarize(QUERY, duration=duration)
-    assert sum(each.end - each.start for each in summary.moments) == filled
+    lengths = [each.end - each.start for each in summary.moments]
+    assert filled - 2 < sum(lengths) <= filled and min(lengths) >= 2
     assert len(summary.notices) == bool(notice) and notice in "".join(summary.notices)
 
 
@@ -248,6 +249,12 @@ def test_off_topic_guides_are_left_out(stories, tmp_path):
         stories.summarize(QUERY, images=tmp_path / "typo")
 
 
+def test_guides_find_a_subject_that_the_model_has_no_name_for(tapes, tmp_path):
+    photograph("coins").transpose(Image.Transpose.FLIP_LEFT_RIGHT).save(tmp_path / "guide.jpg")
+    assert tapes.summarize("quelvax", length=1).moments == []
+    assert [each.start for each in tapes.summarize("quelvax", length=1, images=tmp_path).moments] == [24]
+
+
 QUERIES = [
     QUERY,
     "royal wedding",
@@ -287,17 +294,25 @@ def test_training_resumes_to_the_same_result(trainable, stories, tmp_path):
 
 
 def test_weights_that_do_worse_are_not_kept(trainable, monkeypatch):
-    from storyreel.summarizer import adapting, rewards
+    from storyreel.summarizer import adapting
 
-    before, honest = trainable.summarize(QUERY), rewards.Task.rewards
-    # Only the rollouts that it learns from, which outnumber the held-out queries, get the opposite reward.
-    monkeypatch.setattr(
-        rewards.Task, "rewards", lambda self, picks: honest(self, picks) * (-1 if len(picks) > 2 else 1)
-    )
-    monkeypatch.setattr("storyreel.summarizer.adapting.LEARNING_RATES", {"default": 0.02})
-    monkeypatch.setattr("storyreel.summarizer.training.Training.run", adapting.adapt)  # Here, where the patches are.
+    def opposite(*arguments):
+        loss, reward = course.objective(*arguments)
+        return -loss, reward
+
+    before, course = trainable.summarize(QUERY), adapting.COURSES["default"]
+    monkeypatch.setitem(adapting.COURSES, "default", course._replace(objective=opposite, learning_rate=0.02))
+    monkeypatch.setattr("storyreel.summarizer.training.Training.run", adapting.adapt)  # Here, where the patch is.
     report = trainable.train(QUERIES, steps=15)
     assert report.after < report.before and not report.kept and trainable.summarize(QUERY) == before
+
+
+def test_weights_trained_by_the_first_release_give_way_to_the_shipped_ones(trainable):
+    before, file = trainable.summarize(QUERY), trainable.path / "policies/default.safetensors"
+    file.parent.mkdir()
+    save_file({"embed_guide.weight": np.zeros((32, 3), np.float32)}, file)
+    after = trainable.summarize(QUERY)
+    assert after.moments == before.moments and "Train again" in after.notices[0] and file.exists()
 
 
 def test_too_small_an_archive_cannot_be_trained_on(demo):

@@ -5,23 +5,14 @@ from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
+from pools import frames_of
 
-from storyreel.core.vectors import unit
 from storyreel.summarizer.adapting import CHECKPOINT_STEPS
 from storyreel.summarizer.policies import policy_in
-from storyreel.summarizer.pool import Frames
 from storyreel.summarizer.training import Training
 from storyreel.summarizer.weights import current_file
 
 STEPS, QUERIES, FRAMES, VIDEOS = 40, 20, 150, 25
-
-
-def candidates(random: np.random.Generator) -> Frames:
-    videos, events = random.integers(VIDEOS, size=FRAMES), random.normal(size=(8, 768))
-    vectors = unit(random.choice(events, FRAMES) + random.normal(size=(FRAMES, 768)))
-    matches, video_matches = random.normal(2, 1, FRAMES), random.normal(2, 1, VIDEOS)[videos]
-    texts = random.normal(size=(VIDEOS, 384))[videos] / 20
-    return Frames(vectors, videos, matches, video_matches, random.random(FRAMES), texts, unit(events[:4]))
 
 
 def interrupt(step: int, reward: float) -> None:
@@ -42,8 +33,10 @@ def run(training: Training):
 
 
 def check(work):
-    random = np.random.default_rng(0)
-    examples = {f"query {number}": candidates(random) for number in range(QUERIES)}
+    examples = {
+        f"query {number}": frames_of([FRAMES // VIDEOS] * VIDEOS, number, width=768, text_width=384)
+        for number in range(QUERIES)
+    }
     for form in ("default", "paper"):
         training = Training(work / f"{form}-cuda", examples, form, STEPS, 0, "cuda")
         gpu, rewards, gpu_step = run(training)

@@ -29,6 +29,11 @@ class Candidates:
         by_part = [part.nearest(vectors, count, allowed) for part, allowed in self._parts]
         return [self._best(view, [each[number] for each in by_part], depth) for number, view in enumerate(views)]
 
+    def near(self, vector: Floats, depth: int) -> Found:
+        """For a vector that is of no video."""
+        found = (part.found(*part.nearest(vector[None], depth, allowed)[0]) for part, allowed in self._parts)
+        return Found.joined(found).best(depth)
+
     def sharing_key_words(self, view: AnchorView, depth: int) -> Found:
         words, weights = view.context_words[0][:PROBE_WORDS], view.context_words[1][:PROBE_WORDS]
         return self._searched(view, lambda part: part.key_words.search(words, weights, MOST_POSTINGS), depth)

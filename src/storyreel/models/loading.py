@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, cast
 
 from storyreel.core import limits
 from storyreel.core.errors import ArchiveError, InputError, ModelError
-from storyreel.core.records import Space
+from storyreel.core.records import Floats, Space
 from storyreel.core.settings import Settings
 from storyreel.models.devices import accept_cpu, torch_device, why_not_speech_on_gpu
 from storyreel.models.encoder import Encoder, PictureEncoder, Placement, known_families, once, shipped_lines, unload
@@ -148,6 +148,11 @@ class Models:
 
     def unload_speech(self) -> None:
         unload("speech", "parakeet", "whisper")
+
+    @property
+    def formalities(self) -> Floats:
+        """Greetings and farewells, in the sentences' space."""
+        return self.sentences.as_asked(self.sentences.queries(shipped_lines("formalities.txt")))
 
     @property
     def concept_names(self) -> tuple[str, ...]:

@@ -1,4 +1,4 @@
-"""Where a summary's clip starts and ends."""
+"""The natural stretch of video around a time."""
 
 from storyreel.core.records import Passage, Shot
 from storyreel.store.reader import Reader
@@ -8,7 +8,7 @@ USUAL_CLIP_SECONDS, LONGEST_CLIP_SECONDS, LONGEST_SILENT_CLIP_SECONDS = 6.0, 15.
 
 
 def clip_around(reader: Reader, video: int, time: float) -> tuple[float, float]:
-    """For a summary: the shot, or in a long one the sentences being spoken.
+    """The shot, or in a long one the sentences being spoken.
 
     Only a long take with no words has nowhere natural to cut, and there a few seconds are taken.
     """

@@ -1,5 +1,6 @@
 """Where a hit's moment starts and ends, among those that have been given out already."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from storyreel.core.records import Segment
-from storyreel.search.extents import clip_around
+from storyreel.search.cutting import picture_clip, spoken_clip
 from storyreel.search.fusion import Fused, is_brief
 from storyreel.search.unwanted import Unwanted
 from storyreel.store.reader import Reader
@@ -23,35 +24,32 @@ class Placed(NamedTuple):
 
 
 class Placer:
-    """Its moments never overlap, nor match what is `unwanted`. With `as_clips` they are cut for a summary."""
+    """Its moments never overlap, nor match what is `unwanted`."""
 
-    def __init__(
-        self, reader: Reader, query: Query, finders: Sequence[Finder], unwanted: Unwanted | None, *, as_clips: bool
-    ) -> None:
-        self._reader, self._query, self._finders = reader, query, finders
-        self._unwanted, self._as_clips = unwanted, as_clips
+    def __init__(self, reader: Reader, query: Query, finders: Sequence[Finder], unwanted: Unwanted | None) -> None:
+        self._reader, self._query, self._finders, self._unwanted = reader, query, finders, unwanted
         self._taken = defaultdict[int, list[Extent]](list)
 
     def place(self, entry: Fused, same_video: list[Evidence]) -> Placed | None:
-        hit = self._deciding_hit(entry)
-        if not (self._as_clips and hit.signal.is_spoken):
-            hit = hit.signal.narrowed(self._reader, hit, self._query)
+        hit = self._narrowed(self._deciding_hit(entry))
         taken = self._taken[hit.video]
         if any(start <= hit.time < end for start, end in taken):
             return None
-        whole = self._extent(hit, same_video)
-        start, end = free_part(whole, hit.time, taken)
-        is_left = start <= hit.time < end and end - start >= min(SHORTEST_REMAINDER_SECONDS, whole[1] - whole[0])
-        if not is_left or (self._unwanted and self._unwanted.is_in(hit.video, start, end)):
+        extent = self._extent(hit, same_video, room_around(hit.time, taken))
+        if not extent or (self._unwanted and self._unwanted.is_in(hit.video, *extent)):
             return None
-        taken.append((start, end))
-        return Placed(hit, start, end)
+        taken.append(extent)
+        return Placed(hit, *extent)
 
-    def _extent(self, hit: Evidence, same_video: list[Evidence]) -> Extent:
-        if self._as_clips:
-            return (hit.start, hit.end) if hit.signal.is_spoken else clip_around(self._reader, hit.video, hit.time)
+    def _narrowed(self, hit: Evidence) -> Evidence:
+        return hit.signal.narrowed(self._reader, hit, self._query)
+
+    def _extent(self, hit: Evidence, same_video: list[Evidence], room: Extent) -> Extent | None:
         peers = [other for other in same_video if other.signal is hit.signal and other.number != hit.number]
-        return hit.signal.extent(self._reader, hit, peers)
+        first, last = hit.signal.extent(self._reader, hit, peers)
+        start, end = max(first, room[0]), min(last, room[1])
+        is_left = start <= hit.time < end and end - start >= min(SHORTEST_REMAINDER_SECONDS, last - first)
+        return (start, end) if is_left else None
 
     def _deciding_hit(self, entry: Fused) -> Evidence:
         """Where a scene is both shown and talked of, its picture says where it starts and ends."""
@@ -71,8 +69,19 @@ class Placer:
         return hit._replace(start=segment.start, end=segment.end, time=segment.time)
 
 
-def free_part(extent: Extent, time: float, taken: list[Extent]) -> Extent:
-    start, end = extent
-    for other_start, other_end in taken:
-        start, end = (max(start, other_end), end) if other_start <= time else (start, min(end, other_start))
-    return start, end
+class ClipPlacer(Placer):
+    """Its moments are cut for a summary."""
+
+    def _narrowed(self, hit: Evidence) -> Evidence:
+        return hit if hit.signal.is_spoken else super()._narrowed(hit)
+
+    def _extent(self, hit: Evidence, same_video: list[Evidence], room: Extent) -> Extent | None:
+        if not hit.signal.is_spoken:
+            return picture_clip(self._reader, hit.video, hit.time, room)
+        start, end = spoken_clip(self._reader, hit.video, hit.start, hit.end)
+        return (start, end) if room[0] <= start and end <= room[1] else None
+
+
+def room_around(time: float, taken: list[Extent]) -> Extent:
+    before = max((end for start, end in taken if start <= time), default=-math.inf)
+    return before, min((start for start, _ in taken if start > time), default=math.inf)

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
@@ -12,7 +12,7 @@ from storyreel.core.records import Floats, Integers, Span
 from storyreel.models.loading import Models
 from storyreel.search.fusion import Fused, fuse_video, meet
 from storyreel.search.phrases import find_phrases, may_hold
-from storyreel.search.placing import Placer
+from storyreel.search.placing import ClipPlacer, Placer
 from storyreel.search.texts import TextSearch
 from storyreel.search.unwanted import Unwanted
 from storyreel.store.reader import Reader
@@ -26,6 +26,8 @@ TRUSTED_SHARE = 4
 NAMELESS_COST, NAMED_ELSEWHERE_SHARE = 1.0, 0.1
 # Beside a clear match, one that is far weaker is less likely to be what was meant.
 CLEAR, FAR_BEHIND = 3.0, 1.0
+# An entry, the hit that decides where it lies, and its span.
+type Placement = tuple[Fused, Evidence, Span]
 
 
 class Search:
@@ -45,7 +47,6 @@ class Search:
         self._is_doubted = any(finder.doubts_query for finder in self.finders)
         self._kinds = text_kinds(tracks)
         self.texts = None if query.meaning is None else TextSearch(reader, query, self._kinds, models)
-        self._best: float | None = None
         self._lifts: dict[Finder, float] = {}
 
     @property
@@ -59,15 +60,16 @@ class Search:
 
     def moments(self) -> Iterator[Span]:
         """Searches deeper round by round. What a round gives does not depend on how many are taken, so pages agree."""
-        placer = self.placer()
-        depth, ceiling, size = FIRST_DEPTH, math.inf, self._size()
+        placer = Placer(self.reader, self.query, self.finders, self._unwanted)
+        depth, ceiling, size, best = FIRST_DEPTH, math.inf, self._size(), None
         while True:
-            is_last = depth >= size
-            for _, _, span in islice(
-                self.spans(self.evidence(depth), placer), None if is_last else depth // TRUSTED_SHARE
-            ):
-                ceiling = min(ceiling, span.score)
-                yield replace(span, score=ceiling)
+            is_last, hits = depth >= size, self.evidence(depth)
+            placed = self._placed(self.fused(hits), hits, placer)
+            for entry, _, span in islice(placed, None if is_last else depth // TRUSTED_SHARE):
+                best = min(entry.strength, CLEAR) if best is None else best
+                strength = entry.strength - (0 if self.query.phrases else max(best - entry.strength - FAR_BEHIND, 0))
+                ceiling = min(ceiling, score_of(strength))
+                yield replace(span, score=ceiling, weak=strength < 0)
             if is_last:
                 return
             depth *= DEEPER
@@ -81,22 +83,23 @@ class Search:
         worded = self.texts.find(depth, self._videos) if self._kinds else []
         return self._as_resemblance(alike, worded, self.texts) + worded
 
-    def placer(self, *, as_clips: bool = False) -> Placer:
-        return Placer(self.reader, self.query, self.finders, self._unwanted, as_clips=as_clips)
-
-    def spans(self, hits: list[Evidence], placer: Placer) -> Iterator[tuple[float, Evidence, Span]]:
-        """Strengths, hits and spans, best first."""
-        by_video = defaultdict(list)
-        for hit in hits:
-            by_video[hit.video].append(hit)
+    def fused(self, hits: list[Evidence]) -> list[Fused]:
+        """The best first."""
         keywords = self.texts.keywords if self.texts and not self.query.phrases else None
-        fused = [entry for video_hits in by_video.values() for entry in fuse_video(video_hits, keywords)]
-        for entry in sorted(fused, key=lambda entry: (-entry.strength, entry.hit.video, entry.hit.start)):
-            if placed := placer.place(entry, by_video[entry.hit.video]):
+        fused = [entry for video_hits in by_video(hits).values() for entry in fuse_video(video_hits, keywords)]
+        return sorted(fused, key=lambda entry: (-entry.strength, entry.hit.video, entry.hit.start))
+
+    def clips(self, entries: Iterable[Fused], hits: list[Evidence]) -> Iterator[Placement]:
+        """Cut for a summary. An earlier entry has first claim on the footage."""
+        return self._placed(entries, hits, ClipPlacer(self.reader, self.query, self.finders, self._unwanted))
+
+    def _placed(self, entries: Iterable[Fused], hits: list[Evidence], placer: Placer) -> Iterator[Placement]:
+        hits_of = by_video(hits)
+        for entry in entries:
+            if placed := placer.place(entry, hits_of[entry.hit.video]):
                 hit, start, end = placed
-                strength = self._beside_the_best(entry.strength)
-                score, why = 1 / (1 + math.exp(-strength)), self._why(entry, by_video[hit.video])
-                yield strength, hit, Span(hit.video, start, end, hit.time, score, why, weak=strength < 0)
+                score, why = score_of(entry.strength), self._why(entry, hits_of[hit.video])
+                yield entry, hit, Span(hit.video, start, end, hit.time, score, why, weak=entry.strength < 0)
 
     def _found_by(self, finder: Finder, depth: int) -> list[Evidence]:
         """The first round settles the lift, so that deeper ones agree with it."""
@@ -121,12 +124,8 @@ class Search:
         videos, named = np.unique([hit.video for hit in hits]), max((hit.strength for hit in worded), default=0)
         costs = NAMELESS_COST * texts.keywords.names_missing(videos)
         costs += NAMED_ELSEWHERE_SHARE * min(max(named, 0), CLEAR) * self._is_doubted
-        by_video = dict(zip(videos.tolist(), costs.tolist(), strict=True))
-        return [hit if hit.signal.is_by_example else hit.changed_by(-by_video[hit.video]) for hit in hits]
-
-    def _beside_the_best(self, strength: float) -> float:
-        self._best = min(strength, CLEAR) if self._best is None else self._best
-        return strength if self.query.phrases else strength - max(self._best - strength - FAR_BEHIND, 0)
+        cost_of = dict(zip(videos.tolist(), costs.tolist(), strict=True))
+        return [hit if hit.signal.is_by_example else hit.changed_by(-cost_of[hit.video]) for hit in hits]
 
     def _why(self, entry: Fused, same_video: list[Evidence]) -> tuple[str, ...]:
         hits = entry.hit, *entry.support
@@ -144,6 +143,17 @@ class Search:
             return len(may_hold(self.reader, self.query.phrases[0], {}, self._videos))
         shelves = {finder.shelf for finder in self.finders} | ({PASSAGES.name} if self._kinds else set())
         return max((count_of(self.reader, shelf, self._videos) for shelf in shelves), default=0)
+
+
+def by_video(hits: list[Evidence]) -> defaultdict[int, list[Evidence]]:
+    grouped = defaultdict(list)
+    for hit in hits:
+        grouped[hit.video].append(hit)
+    return grouped
+
+
+def score_of(strength: float) -> float:
+    return 1 / (1 + math.exp(-strength))
 
 
 def count_of(reader: Reader, shelf: str, videos: Integers | None) -> int:

@@ -4,11 +4,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from storyreel.summarizer.pool import Frames, make_pool
+from storyreel.summarizer.frames import Frames
+from storyreel.summarizer.pool import make_pool
 from storyreel.summarizer.rewards import unlabelled_task
 
 MMR_RELEVANCE = 0.7
-GREEDY_BATCH = 256
+GREEDY_BATCH, KMEANS_STARTS = 256, 8
 
 
 def top(frames: Frames, length: int, first: list[int]) -> list[int]:
@@ -33,7 +34,9 @@ def kmeans(frames: Frames, length: int, first: list[int]) -> list[int]:
     """The frame nearest to each centre."""
     import faiss
 
-    clusters = faiss.Kmeans(frames.vectors.shape[1], length, spherical=True, seed=0, min_points_per_centroid=1)
+    clusters = faiss.Kmeans(
+        frames.vectors.shape[1], length, spherical=True, nredo=KMEANS_STARTS, seed=0, min_points_per_centroid=1
+    )
     picks = list(first)
     clusters.train(frames.vectors)
     for centre in clusters.centroids[len(first) :]:

@@ -3,12 +3,12 @@
 import numpy as np
 
 from storyreel.core.records import Floats
-from storyreel.summarizer.reinforce import FIRST_PHASE
+from storyreel.summarizer.rewards import FIRST_PHASE
 
 LEFT, RIGHT, TOP, BOTTOM = 60, 700, 50, 320
 
 
-def reward_plot(history: list[float], before: float, after: float) -> str:
+def reward_plot(history: list[float], before: float, after: float, *, has_phases: bool) -> str:
     rewards, window = np.array(history), np.ones(max(len(history) // 20, 1))
     smooth = np.convolve(rewards, window, "same") / np.convolve(np.ones(len(rewards)), window, "same")
     low, high = rewards.min() - 1e-3, rewards.max() + 1e-3
@@ -26,6 +26,10 @@ def reward_plot(history: list[float], before: float, after: float) -> str:
         return f'<text x="{x:.0f}" y="{y:.0f}" text-anchor="{anchor}">{words}</text>'
 
     phase = LEFT + FIRST_PHASE * (RIGHT - LEFT)
+    second_phase = [
+        f'<path d="M{phase:.0f} {TOP}V{BOTTOM}" stroke="#888" stroke-dasharray="4"/>',
+        text(phase + 6, TOP - 4, "coherence joins", "start"),
+    ]
     parts = [
         '<rect width="720" height="370" fill="white"/>',
         text(
@@ -38,8 +42,7 @@ def reward_plot(history: list[float], before: float, after: float) -> str:
             for share in (0, 0.25, 0.5, 0.75, 1)
         ),
         text((LEFT + RIGHT) / 2, BOTTOM + 38, "step"),
-        f'<path d="M{phase:.0f} {TOP}V{BOTTOM}" stroke="#888" stroke-dasharray="4"/>',
-        text(phase + 6, TOP - 4, "coherence joins", "start"),
+        *(second_phase if has_phases else ()),
         curve(rewards, 'stroke="#e8b9a5"'),
         curve(smooth, 'stroke="#b4461c" stroke-width="2"'),
     ]

@@ -1,6 +1,6 @@
 """The four rewards of DeepQAMVS (Eq. 10 to 14), and one more. Summaries are unit rows (B, L, D); a reward is (B,).
 
-No gradient passes through a reward, so they are in NumPy, and serve training and the greedy method alike.
+No gradient passes through a reward, so they are in NumPy, and serve the paper's form and the greedy method alike.
 """
 
 from dataclasses import dataclass
@@ -9,7 +9,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from storyreel.core.records import Floats, Integers
-from storyreel.summarizer.pool import MATCH, VIDEO_MATCH, Pool, relevance_of, stacked
+from storyreel.summarizer.features import column
+from storyreel.summarizer.frames import relevance_of
+from storyreel.summarizer.pool import Pool, stacked
 
 FAR = 2.0
 # A frame whose relevance falls this far short of the best is as likely as not to be on topic.
@@ -26,7 +28,17 @@ class Betas(NamedTuple):
 
 # The paper weighs its four alike. On these vectors they vary over very different ranges.
 PAPER_BETAS = Betas(diversity=1 / 4, representativeness=1 / 4, query_adaptability=1 / 4, coherence=1 / 4, spread=0)
-DEFAULT_BETAS = Betas(diversity=1.0, representativeness=3.0, query_adaptability=0.5, coherence=0.05, spread=1.4)
+GREEDY_BETAS = Betas(diversity=1.0, representativeness=3.0, query_adaptability=0.5, coherence=0.05, spread=1.4)
+# Coherence pulls against diversity, so it joins only for the last third of training.
+FIRST_PHASE = 2 / 3
+
+
+def betas_at(betas: Betas, progress: float) -> Betas:
+    """In the first phase the others share coherence's weight, so the paper's quarters are thirds."""
+    if progress >= FIRST_PHASE:
+        return betas
+    growth = sum(betas) / (sum(betas) - betas.coherence)
+    return Betas._make(growth * each for each in betas)._replace(coherence=0)
 
 
 @dataclass(frozen=True)
@@ -58,13 +70,13 @@ class Task:
         ]
         return np.stack(parts, axis=1, dtype=np.float32)
 
-    def reward(self, picks: Integers, betas: Betas = DEFAULT_BETAS) -> Floats:
+    def reward(self, picks: Integers, betas: Betas = GREEDY_BETAS) -> Floats:
         return self.rewards(picks) @ np.array(betas, np.float32)
 
 
 def unlabelled_task(pool: Pool, *, as_in_paper: bool = False) -> Task:
     """Where the truth is not known, relevance stands in for it. The paper takes every frame to be on topic."""
-    shortfall = relevance_of(pool.features[..., MATCH], pool.features[..., VIDEO_MATCH])
+    shortfall = relevance_of(*(pool.features[..., column(name)] for name in ("match_shortfall", "video_shortfall")))
     odds_against = np.exp(ODDS_STEEPNESS * (EVEN_ODDS_SHORTFALL - shortfall))
     on_topic = np.ones_like(shortfall) if as_in_paper else 1 / (1 + odds_against)
     return Task(pool, on_topic * pool.present, pool.guides)

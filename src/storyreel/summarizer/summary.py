@@ -9,17 +9,18 @@ import numpy as np
 from storyreel.core import limits
 from storyreel.core.arguments import check_choice, check_count
 from storyreel.core.errors import UsageError
-from storyreel.core.records import Candidates, Floats, Span, SummaryMethod
-from storyreel.core.vectors import unit
+from storyreel.core.records import Candidates, Mask, Span, SummaryMethod
 from storyreel.summarizer.baselines import BASELINES
+from storyreel.summarizer.frames import Frames, Guides
 from storyreel.summarizer.order import in_playing_order
-from storyreel.summarizer.pool import CENTRING_PRIOR, Frames, make_pool
-from storyreel.summarizer.traced import current_pointer
+from storyreel.summarizer.pool import make_pool
+from storyreel.summarizer.traced import Rules, current_pointer
 
 USUAL_LENGTH = 8
-SHORT_CLIP_SECONDS = 3.0
+SHORT_CLIP_SECONDS = 2.0
 FILLED_SHARE = 0.9
-SPEECH_WEIGHT = 0.6
+ROUNDING_SECONDS = 1e-6
+CLEAR_MATCH = 1.25
 
 
 @dataclass(frozen=True)
@@ -46,63 +47,67 @@ class Brief:
         return seconds_in(spans) >= FILLED_SHARE * (self.duration or 0)
 
 
+@dataclass(frozen=True)
+class Choice:
+    """`has_stopped` if the network left clips that would have fitted."""
+
+    spans: list[Span]
+    has_stopped: bool = False
+
+
 def seconds_in(spans: list[Span]) -> float:
     return sum(span.end - span.start for span in spans)
 
 
-def choose_summary(candidates: Candidates, images: Floats, brief: Brief, archive: Path, cache_dir: Path) -> list[Span]:
-    """`images` (G, width) are the guide images' vectors."""
+def choose_summary(candidates: Candidates, guides: Guides, brief: Brief, archive: Path, cache_dir: Path) -> Choice:
     seconds = np.array([span.end - span.start for span in candidates.spans])
-    budget, pins = brief.duration or math.inf, candidates.pinned
+    budget, pins = (brief.duration or math.inf) + ROUNDING_SECONDS, candidates.pinned
     if pins > (brief.length or pins) or seconds[:pins].sum() > budget:
         raise UsageError(
             f"the {pins} pinned moments, of {seconds[:pins].sum():.1f} s, are more than the summary may hold"
         )
-    most = max(brief.most_moments, pins)
-    among = [n for n in without_repeats(candidates, most) if n < pins or seconds[n] <= budget - seconds[:pins].sum()]
-    ranked = among
-    if len(among) > most or seconds[among].sum() > budget:
-        frames, length, first = frames_of(candidates, among, images), min(most, len(among)), list(range(pins))
-        if brief.method == "default" or brief.method == "paper":
-            picks = current_pointer(archive, brief.method, cache_dir)(make_pool(frames), length, first)
-        else:
-            picks = BASELINES[brief.method](frames, length, first)
-        ranked = [among[each] for each in picks]
-    chosen: list[int] = []
-    for number in ranked:
-        if seconds[chosen].sum() + seconds[number] <= budget + 1e-6:
-            chosen.append(number)
-    return [candidates.spans[number] for number in in_playing_order(candidates, chosen)]
+    most, spare = max(brief.most_moments, pins), budget - seconds[:pins].sum()
+    # A method that cannot stop by itself stops where search's matches end.
+    may_be_used = (seconds <= spare) & (candidates.are_matches | (brief.method == "default"))
+    if not (among := [n for n in without_repeats(candidates, most) if n < pins or may_be_used[n]]):
+        return Choice([])
+    frames = Frames.of(candidates, among, guides, is_timed=brief.duration is not None)
+    length, first = min(most, len(among)), list(range(pins))
+    if brief.method == "default" or brief.method == "paper":
+        pointer = current_pointer(archive, brief.method, cache_dir)
+        picks = pointer(make_pool(frames), length, first, Rules(frames.seconds, budget, are_sure(frames)))
+    else:
+        picks = fitting(BASELINES[brief.method](frames, length, first), frames, budget)
+    left = np.delete(frames.seconds, picks)
+    has_stopped = len(picks) < length and bool((left <= budget - frames.seconds[picks].sum()).any())
+    chosen = in_playing_order(candidates, [among[each] for each in picks])
+    return Choice([candidates.spans[number] for number in chosen], has_stopped)
 
 
-def frames_of(candidates: Candidates, among: list[int], images: Floats) -> Frames:
-    """A clip's vector is its picture and, less so, its words, each about the pool's mean."""
+def are_sure(frames: Frames) -> Mask:
+    """The clear matches, and the best one, so that what search shows as a match never gives an empty summary."""
+    best = frames.relevance[frames.are_matches].max(initial=-math.inf)
+    return frames.are_matches & ((frames.matches >= CLEAR_MATCH) | (frames.relevance >= best))
 
-    def centred(rows: Floats, pool: Floats) -> Floats:
-        centre = pool.sum(axis=0) / (pool.any(axis=1).sum() + CENTRING_PRIOR)
-        return unit((rows - centre) * rows.any(axis=1, keepdims=True))
 
-    pictures, speech = candidates.pictures[among], candidates.speech[among]
-    return Frames(
-        vectors=unit(np.hstack([centred(pictures, pictures), SPEECH_WEIGHT * centred(speech, speech)])),
-        videos=np.array([candidates.spans[number].video for number in among]),
-        matches=candidates.matches[among],
-        video_matches=candidates.video_matches[among],
-        positions=candidates.positions[among],
-        texts=candidates.texts[among],
-        images=np.pad(centred(images, pictures), ((0, 0), (0, speech.shape[1]))),
-    )
+def fitting(ranked: list[int], frames: Frames, budget: float) -> list[int]:
+    picks, seconds = list[int](), frames.seconds
+    for pick in ranked:
+        if seconds[picks].sum() + seconds[pick] <= budget:
+            picks.append(pick)
+    return picks
 
 
 def without_repeats(candidates: Candidates, length: int) -> list[int]:
-    """Of clips that look the same, the first. If that leaves too few, new words over an old picture count too."""
+    """Of clips that look the same, the first. With no query, or if that leaves too few, new words count too."""
     looks_same = candidates.pictures @ candidates.pictures.T >= candidates.same_picture
     sounds_same = candidates.speech @ candidates.speech.T >= candidates.same_speech
     kept = list(range(candidates.pinned))
     for number, picture in enumerate(candidates.pictures):
         if number >= candidates.pinned and not (looks_same if picture.any() else sounds_same)[number, kept].any():
             kept.append(number)
-    for number, for_its_words in enumerate(candidates.for_their_words):
-        if len(kept) < length and for_its_words and number not in kept and not sounds_same[number, kept].any():
-            kept.append(number)
+    if not candidates.has_query or candidates.are_matches[kept].sum() < length:
+        for number, for_its_words in enumerate(candidates.for_their_words):
+            if for_its_words and number not in kept and not sounds_same[number, kept].any():
+                kept.append(number)
     return kept

@@ -1,9 +1,12 @@
 """Runs a pointer network from the graphs that `tracing` makes of it, so that an answer needs no torch."""
 
 import hashlib
+import math
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 from zipfile import ZipFile
 
 import numpy as np
@@ -11,7 +14,7 @@ from safetensors.numpy import save
 
 from storyreel.core.errors import CacheError
 from storyreel.core.paths import stamp_of
-from storyreel.core.records import Floats, Form
+from storyreel.core.records import Floats, Form, Mask
 from storyreel.models.prepared import prepare
 from storyreel.models.runtimes.named_network import NamedNetwork
 from storyreel.models.runtimes.on_cpu import processor_name
@@ -22,6 +25,14 @@ GRAPHS_FILE = Path(__file__).with_name("graphs.zip")
 STAGES = ("start", "look", "take")
 WEIGHT_PREFIX = "policy."
 KEPT_POLICIES = 4
+
+
+class Rules(NamedTuple):
+    """A frame is closed once its `seconds` no longer fit the `budget`. Stopping leaves no `sure` one out."""
+
+    seconds: Floats
+    budget: float
+    sure: Mask
 
 
 class TracedPointer:
@@ -37,21 +48,26 @@ class TracedPointer:
         if any(name.startswith(WEIGHT_PREFIX) for name in self._start.inputs + self._look.inputs + self._take.inputs):
             raise ValueError("some weights are missing")
 
-    def __call__(self, pool: Pool, length: int, first: Sequence[int] = ()) -> list[int]:
-        """What `Pointer.forward` picks from a batch of one pool."""
-        return [pick for pick, _ in self.steps(pool, length, first)]
+    def __call__(self, pool: Pool, length: int, first: Sequence[int] = (), rules: Rules | None = None) -> list[int]:
+        """What `Pointer.forward` picks from a batch of one pool, until it would rather stop."""
+        return [pick for pick, _ in islice(self.steps(pool, first, rules), length)]
 
-    def steps(self, pool: Pool, length: int, first: Sequence[int] = ()) -> Iterator[tuple[int, Floats]]:
-        """Each pick, and the policy (N,) at that step."""
-        known = vars(pool) | self._start(vars(pool))
-        for step in range(length):
-            known["progress"] = np.array([step / length], np.float32)
+    def steps(self, pool: Pool, first: Sequence[int] = (), rules: Rules | None = None) -> Iterator[tuple[int, Floats]]:
+        """Each pick, and the policy (N + 1,) at that step."""
+        known, forced = vars(pool) | self._start(vars(pool)), iter(first)
+        seconds, budget, sure = rules or Rules(np.zeros(pool.present.shape[1]), math.inf, ~pool.present[0])
+        while (available := known["available"] & (seconds <= budget)).any():
+            known["available"] = available
             known |= self._look(known)
-            pick = first[step] if step < len(first) else int(known["policy"].argmax())
-            yield pick, known["policy"][0]
-            known["pick"] = np.array([pick], np.int64)
-            if "to_pick" in self._take.inputs:
-                known["to_pick"] = pool.similarity_to(known["pick"])
+            policy, choices = known["policy"][0], available[0]
+            if policy[-1] > policy[:-1].max():
+                choices = choices & sure
+            if (
+                pick := next(forced, int(np.where(choices, policy[:-1], -1).argmax()) if choices.any() else None)
+            ) is None:
+                return
+            yield pick, policy
+            known["pick"], budget = np.array([pick], np.int64), budget - seconds[pick]
             known |= self._take(known)
 
 

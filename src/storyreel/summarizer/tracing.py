@@ -4,7 +4,7 @@ A form has a graph for each of `Pointer.start`, `look` and `take`. Inputs and ou
 the inputs, and every size that depends on the pool or on the archive's models is left open.
 """
 
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, get_args
@@ -16,34 +16,25 @@ from torch import Tensor, nn
 from torch.export import Dim
 from torch.func import functional_call
 
-from storyreel.core.records import Form
+from storyreel.core.records import Form, Support
 from storyreel.core.vectors import unit
 from storyreel.models.runtimes.named_network import OUTPUT_SUFFIX
 from storyreel.models.runtimes.on_cpu import ops, ov, save_graph
+from storyreel.summarizer.frames import Frames, Guides
 from storyreel.summarizer.paper_form import WIDTH, PaperPointer
 from storyreel.summarizer.pointer import Decoding, Pointer
 from storyreel.summarizer.policies import new_policy
-from storyreel.summarizer.pool import ANCHORS, STAND_INS, Frames, Pool, make_pool
+from storyreel.summarizer.pool import STAND_INS, Pool, make_pool
 from storyreel.summarizer.traced import GRAPHS_FILE, STAGES, WEIGHT_PREFIX
 
 Named = dict[str, Tensor]
 # The example's sizes. The networks have no fixed axis of such a size, so they mark the axes to leave open.
-FRAMES, VIDEOS, IMAGES, FRAME_WIDTH, TEXT_WIDTH = 70, 7, 5, 20, 11
-OPEN_SIZES = {FRAMES, VIDEOS, STAND_INS + IMAGES, ANCHORS, FRAME_WIDTH, TEXT_WIDTH}
+FRAMES, VIDEOS, IMAGES, FRAME_WIDTH, TEXT_WIDTH = 70, 7, 9, 20, 11
+OPEN_SIZES = {FRAMES, VIDEOS, STAND_INS + IMAGES, FRAME_WIDTH, TEXT_WIDTH}
 # torch stacks an LSTM's gates as input, forget, cell, output, and OpenVINO has the first two the other way round.
 GATE_ORDER = [1, 0, 2, 3]
 # The paper's form sees the frames that it keeps. Under their name they are unchanged, and so not copied at each step.
 SEEN = "kept.frames"
-
-
-@dataclass(frozen=True)
-class TracedPool(Pool):
-    """`similarity_to` branches on its argument, which a graph cannot, so its result is an input."""
-
-    to_pick: Tensor
-
-    def similarity_to(self, picks: Tensor) -> Tensor:
-        return self.to_pick
 
 
 @torch.library.custom_op("storyreel::lstm", mutates_args=())
@@ -110,13 +101,13 @@ class Stage(nn.Module):
         return {name: each.clone() for name, each in self._run(given).items() if each is not given[name]}
 
     def _run(self, given: Named) -> Named:
-        pool = TracedPool(**{field.name: given[field.name] for field in fields(TracedPool)})
+        pool = Pool(**{field.name: given[field.name] for field in fields(Pool)})
         if self.name == "start":
             return flattened(self.policy.start(pool))
         kept = self.kept_type(**{name: given[f"kept.{name}"] for name in self.kept_type._fields})
         decoding = Decoding(kept, given["available"], given["state"], given["memory"])
         if self.name == "look":
-            policy, seen = self.policy.look(pool, decoding, given["progress"])
+            policy, seen = self.policy.look(pool, decoding)
             return {"policy": policy, SEEN: seen}
         return flattened(self.policy.take(pool, decoding, given[SEEN], given["pick"]))
 
@@ -133,25 +124,29 @@ class WithWeightsAsInputs(nn.Module):
 
 def example_pool() -> Pool:
     random = np.random.default_rng(0)
+    vectors, images = (unit(random.normal(size=(count, FRAME_WIDTH))) for count in (FRAMES, IMAGES))
     frames = Frames(
-        vectors=unit(random.normal(size=(FRAMES, FRAME_WIDTH))),
+        vectors=vectors,
+        subjects=vectors,
         videos=np.arange(FRAMES) % VIDEOS,
         matches=random.random(FRAMES),
         video_matches=random.random(FRAMES),
+        support=random.random((FRAMES, len(Support._fields))),
+        are_matches=np.ones(FRAMES, bool),
+        times=np.arange(2.0 * FRAMES).reshape(-1, 2),
         positions=random.random(FRAMES),
         texts=random.random((FRAMES, TEXT_WIDTH)),
-        images=unit(random.normal(size=(IMAGES, FRAME_WIDTH))),
+        guides=Guides(images, images),
     )
     return make_pool(frames).map(torch.tensor)
 
 
 def trace(form: Form, stage: str) -> Any:
     policy, pool = new_policy(form, FRAME_WIDTH, TEXT_WIDTH).requires_grad_(False), example_pool()
-    decoding, pick, progress = policy.start(pool), torch.tensor([0]), torch.zeros(1)
-    chances, seen = policy.look(pool, decoding, progress)
+    decoding = policy.start(pool)
+    chances, seen = policy.look(pool, decoding)
     example = vars(pool) | flattened(decoding) | policy.state_dict(prefix=WEIGHT_PREFIX)
-    example |= {"progress": progress, "policy": chances, SEEN: seen}
-    example |= {"pick": pick, "to_pick": pool.similarity_to(pick)}
+    example |= {"policy": chances, SEEN: seen, "pick": torch.tensor([0])}
     example = {name: each.clone(memory_format=torch.contiguous_format) for name, each in example.items()}
     open_axes = {
         name: {axis: Dim.DYNAMIC for axis, size in enumerate(each.shape) if size in OPEN_SIZES}

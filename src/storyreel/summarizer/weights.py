@@ -16,8 +16,14 @@ def trained_file(archive: Path, form: Form) -> Path:
     return archive / "policies" / f"{form}.safetensors"
 
 
+def has_outdated_weights(archive: Path, form: Form) -> bool:
+    """Those that release 0.1 trained for its default form, which saw other things and could not stop."""
+    file = trained_file(archive, form)
+    return form == "default" and file.exists() and "embed_guide.weight" in read_weights(file)
+
+
 def current_file(archive: Path, form: Form) -> Path:
-    if (file := trained_file(archive, form)).exists():
+    if (file := trained_file(archive, form)).exists() and not has_outdated_weights(archive, form):
         return file
     if form == "paper":
         raise UsageError("the paper's form has no weights for this archive yet: run `storyreel train --form paper`")

@@ -2,6 +2,7 @@
 
 from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from storyreel.core.records.contents import (
     Keyframe,
@@ -13,6 +14,7 @@ from storyreel.core.records.contents import (
 from storyreel.core.records.kinds import (
     Floats,
     LinkKind,
+    Mask,
     Status,
 )
 from storyreel.core.records.reports import UpgradeStep
@@ -40,22 +42,41 @@ class Span:
     weak: bool = False
 
 
+class Support[Strength](NamedTuple):
+    """A clip's strength in each sort of track, and its video's usual one in pictures.
+
+    `video_words`, from 0 to 1, is how far its video keeps saying all of the query's words.
+    """
+
+    seen: Strength
+    said: Strength
+    written: Strength
+    usually_seen: Strength
+    video_words: Strength
+
+
 @dataclass(frozen=True, slots=True)
 class Candidates:
     """What a summary may be drawn from. Every list and array has a row for each span; the first `pinned` must be used.
 
-    Matches are strengths (see `Scale`): of the span itself, and of its whole video. `texts` is the paper's
-    (qᵀd)d for the span's video. `positions` run from 0 to 1 through it. Zeros stand for a missing modality.
+    Matches are strengths (see `Scale`): of the span itself, and of its whole video. `are_matches` marks those that
+    search would stand by; the rest only come near. The columns of `support` are the fields of `Support`.
+    `subjects` are the linker's vectors. `texts` is the paper's (qᵀd)d for the span's video, and `positions` run from
+    0 to 1 through it. Zeros stand for a missing modality.
     From the cosines `same_picture` and `same_speech` on, two clips repeat each other.
     """
 
     spans: list[Span]
     pinned: int
+    has_query: bool
     pictures: Floats
     speech: Floats
+    subjects: Floats
     texts: Floats
     matches: Floats
     video_matches: Floats
+    support: Floats
+    are_matches: Mask
     for_their_words: list[bool]
     positions: Floats
     dates: list[str]
@@ -68,6 +89,7 @@ class Moment:
     """A stretch of one video. `score` runs from 0 to 1; `weak` marks one that is only the closest to be had.
 
     `words` are spoken in it, and `on_screen` is the text in its picture. `language` is that of the speech around it.
+    In a summary, `adds` says what it brings that the moments before it have not.
     """
 
     path: Path
@@ -86,6 +108,7 @@ class Moment:
     language: str = ""
     date: str = ""
     rights: str = ""
+    adds: str = ""
 
 
 @dataclass(frozen=True, slots=True)

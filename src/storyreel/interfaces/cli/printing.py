@@ -78,6 +78,8 @@ def moments(found: Sequence[Moment], first: int = 1, links: Sequence[Sequence[Li
             ("".join(f"  {fact}" for fact in (moment.date, moment.language, moment.rights) if fact), "dim"),
         )
         line((f"     {moment.score:.2f}{weak}  {'; '.join(moment.why)}", "dim"))
+        if moment.adds:
+            line((f"     Adds {moment.adds}", "dim"))
         if moment.words:
             line((f"     “{excerpt(moment.words)}”", "italic"))
         if moment.on_screen:

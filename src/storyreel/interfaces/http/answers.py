@@ -50,6 +50,7 @@ class MomentOut(BaseModel):
     date: str
     rights: str
     why: list[str]
+    adds: str = Field(description="In a summary, what it brings that the moments before it have not.")
     matched: list[str] = Field(description="The query's words, as they are spelt in `title`, `words` and `on_screen`.")
     thumbnail_url: str | None
     media_url: str

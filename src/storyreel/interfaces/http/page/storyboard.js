@@ -39,7 +39,7 @@ export function storyboard(signal) {
   }
 
   function edit(next, changes, focus) {
-    moments = next;
+    moments = next.map((moment) => ({ ...moment, adds: "" })); // It held only for the order that was given.
     notices = [];
     note({ edited: 1, cut: moments.map(keyOf), ...changes });
     const scrolled = element.querySelector("ol")?.scrollLeft;
