@@ -12,7 +12,7 @@ from storyreel.linker.parts import Found
 
 WORD_WEIGHT, CLOSENESS_WEIGHT, LOOKED_INTO = 0.5, 2.0, 12
 # In units of cost, what a target loses for repeating an earlier one, its video, or the anchor's own words.
-REPEAT_COST, SAME_VIDEO_COST, ECHO_COST = 0.1, 0.09, 0.2
+REPEAT_COST, SAME_VIDEO_COST, ECHO_COST = 0.05, 0.11, 0.2
 SAME_TARGET = 0.98
 # Shared words count this many times as much as the vectors' cosine towards repeating a target.
 REPEATED_WORD_WEIGHT = 3
