@@ -59,7 +59,7 @@ def without_video_attention() -> RelationalPointer:
 VARIANTS = {
     "whole": RelationalPointer,
     "with image and query attention": WithMixing,
-    "no video attention": without_video_attention,
+    "no video attention, and so no judgement of when to stop": without_video_attention,
     "no relations to the summary so far": without_story,
     "no strengths by track": lambda: without_features("seen", "seen_shortfall", "stands_out", "said", "written"),
     "no linker's code": lambda: without_features("shared_subject", "subject_to_guides"),
