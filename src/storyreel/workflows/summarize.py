@@ -4,7 +4,6 @@ import os
 from dataclasses import replace
 from functools import partial
 
-from storyreel.core import limits
 from storyreel.core.errors import UsageError
 from storyreel.core.options import Place, SummaryOptions
 from storyreel.core.records import Candidates, Span, Summary
@@ -17,7 +16,8 @@ from storyreel.search.matching_clips import matching_clips
 from storyreel.search.ranking import Search
 from storyreel.search.unasked_clips import unasked_clips
 from storyreel.summarizer.frames import Frames, Guides
-from storyreel.summarizer.summary import Brief, Choice, choose_summary, seconds_in, without_repeats
+from storyreel.summarizer.notices import why_short
+from storyreel.summarizer.summary import Brief, choose_summary, without_repeats
 from storyreel.summarizer.weights import has_outdated_weights
 from storyreel.workflows.ask import Answerer
 from storyreel.workflows.guidance import guidance_for
@@ -40,7 +40,7 @@ class Summariser:
         guides, credits, notices = guidance_for(self._answerer, search, self._settings, self._options)
         candidates = self._candidates(search, guides)
         choice = choose_summary(candidates, guides, self._brief, self._reader.folder.path, self._settings.cache_dir)
-        notices += self._why_short(choice, candidates)
+        notices += why_short(self._brief, choice, candidates)
         if self._brief.method == "default" and has_outdated_weights(self._reader.folder.path, "default"):
             notices.append(OUTDATED_WEIGHTS)
         added = zip(choice.spans, additions(self._reader, choice.spans), strict=True)
@@ -52,31 +52,6 @@ class Summariser:
         guides = guidance_for(self._answerer, search, self._settings, self._options).guides
         candidates = self._candidates(search, guides)
         return Frames.of(candidates, without_repeats(candidates, self._brief.most_moments), guides)
-
-    def _why_short(self, choice: Choice, candidates: Candidates) -> list[str]:
-        brief, spans = self._brief, choice.spans
-        if not spans and not candidates.are_matches.any():
-            return [
-                "Nothing matches well enough to summarise."
-                if candidates.has_query
-                else "There is nothing to summarise."
-            ]
-        if not spans:
-            return [f"No matching moment is as short as {brief.duration:g} s."]
-        if len(spans) == brief.length or (
-            brief.is_filled_by(spans) if brief.duration else len(spans) >= brief.most_moments
-        ):
-            return []
-        if not brief.duration:
-            count = "is only one distinct moment" if len(spans) == 1 else f"are only {len(spans)} distinct moments"
-            return [f"There {count} to choose from, so the summary is shorter than {brief.most_moments}."]
-        if len(spans) >= limits.SUMMARY_MOMENTS:
-            cause = f"a summary holds at most {len(spans)} moments"
-        else:
-            cause = (
-                "what is left is off topic or adds nothing" if choice.has_stopped else "no other distinct moment fits"
-            )
-        return [f"The summary lasts {seconds_in(spans):.0f} s of the {brief.duration:g} asked for, because {cause}."]
 
     def _candidates(self, search: Search | None, guides: Guides) -> Candidates:
         reader, answerer, length = self._reader, self._answerer, self._brief.most_moments
