@@ -174,4 +174,4 @@ def warm_up(workspace: Workspace) -> None:
     pictures.encode([np.zeros((pictures.side, pictures.side, 3), np.uint8)])
     if models.reranks and any(languages):
         models.reranker.score("a", "b")
-    _ = pictures.slates, current_pointer(workspace.path, "default", workspace.settings.cache_dir)
+    _ = pictures.slates, models.formalities, current_pointer(workspace.path, "default", workspace.settings.cache_dir)
