@@ -12,9 +12,9 @@ from storyreel.summarizer.frames import Frames
 from storyreel.summarizer.worth import Lesson
 
 # Cosines with the hidden video's subject: where a frame is as likely as not to be on topic, and a step in log-odds.
-EVEN_ODDS, STEP = 0.45, 0.15
+EVEN_ODDS, STEP = 0.5, 0.2
 # The same, for how far a video's match falls short of the best that is left.
-EVEN_SHORTFALL, SHORTFALL_STEP = 1.5, 2 / 3
+EVEN_SHORTFALL, SHORTFALL_STEP = 1.2, 0.45
 # Frames this far apart in their videos are no longer taken for one step of a story.
 EVENT_SHARE = 0.25
 
