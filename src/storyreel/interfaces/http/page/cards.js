@@ -34,7 +34,7 @@ export function card(moment, { href = watchAddress(moment), tools, why = true } 
         moment.words && h("p.words", { dir: "auto" }, highlighted(moment.words, moment.matched, { fromMatch: true })),
         moment.on_screen && h("p.words.written", { dir: "auto", title: "On screen" }, highlighted(moment.on_screen, moment.matched, { fromMatch: true })),
         facts && h("p.facts", { dir: "auto" }, facts),
-        moment.adds && h("p.facts", { dir: "auto" }, `Adds ${moment.adds}`),
+        moment.adds && h("p.adds", { dir: "auto" }, `Adds ${moment.adds}`),
         why && h("p.why", {}, moment.why.map((reason) => h("span", {}, reason))))),
     tools && h("div.tools", {}, tools));
 }

@@ -43,7 +43,7 @@ export function exportMoments(moments, title = state().get("q") ?? "") {
 
   const form = h("form", { onsubmit: download }, h("h2", {}, `Export ${counted(moments.length, "moment")}`),
     h("label", {}, "Format", format), h("label", {}, "Handles, in seconds at each end", handles),
-    h("label.inline", {}, credit, "Caption each clip of a video with its source and date"),
+    h("label.choice", {}, credit, "Caption each clip of a video with its source and date"),
     h("details", {}, h("summary", {}, "The media is at another path on my machine"),
       h("label", {}, "Path on the server", here), h("label", {}, "Path on my machine", there)),
     fault, h("div.actions", {}, h("button", { type: "button", onclick: () => dialog.close() }, "Cancel"), submit));
