@@ -33,4 +33,4 @@ def frames_of(sizes, seed=0, images=2, width=16, text_width=6):
 
 def unstopping(pool):
     """Rules under which the traced network goes on as `Pointer.forward` does."""
-    return Rules(np.zeros(pool.present.shape[1]), np.inf, pool.present[0])
+    return Rules(np.zeros(pool.present.shape[1]), np.inf, pool.present[0], pool.present[0])

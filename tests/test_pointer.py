@@ -85,7 +85,9 @@ def test_the_shipped_graphs_choose_as_torch_does(name, sizes, seed, images, data
 @given(SIZES, st.integers(0, 99), st.floats(1, 40))
 def test_sure_frames_fill_a_budget_until_none_fits(sizes, seed, budget):
     frames = frames_of(sizes, seed)
-    picks = both_ways("shipped")[1](make_pool(frames), 99, (), Rules(frames.seconds, budget, frames.are_matches))
+    picks = both_ways("shipped")[1](
+        make_pool(frames), 99, (), Rules(frames.seconds, budget, frames.are_matches, frames.are_matches)
+    )
     left = budget - frames.seconds[picks].sum()
     assert left >= 0 and len(set(picks)) == len(picks) and all(np.delete(frames.seconds, picks) > left)
 
@@ -174,7 +176,10 @@ def test_a_real_search_teaches_with_its_best_video_hidden():
         video_matches=np.array([3.0, 1, 1])[frames.videos], subjects=np.eye(8)[np.array([0, 0, 1])[frames.videos]]
     )
     lesson, rest = lesson_from(frames), frames.videos[frames.videos > 0]
-    assert lesson.pool.present.shape == (1, 6) and (lesson.on_topic[0] > 0.5).tolist() == (rest == 1).tolist()
+    assert (
+        lesson.pool.present.shape == (1, 6)
+        and lesson.on_topic[0, rest == 1].min() > 0.9 > 0.6 > lesson.on_topic[0, rest == 2].max()
+    )
 
 
 @pytest.fixture(scope="module")

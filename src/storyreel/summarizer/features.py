@@ -56,7 +56,7 @@ def features_of(frames: Frames) -> Floats:
     support: Support[Floats] = Support._make(frames.support.T)
     _, first_frames, videos = np.unique(frames.videos, return_index=True, return_inverse=True)
     better_videos = np.searchsorted(np.sort(-frames.video_matches[first_frames]), -frames.video_matches)
-    anchors = np.argsort(-frames.relevance, kind="stable")[:ANCHORS]
+    anchors = anchors_of(frames)
     likeness, are_others = frames.vectors @ frames.vectors[anchors].T, np.arange(len(videos))[:, None] != anchors
     match_shortfall, guides = shortfall(frames.matches), frames.guides
     by_match = np.exp(MATCH_SHARPNESS * STRENGTH_UNIT * match_shortfall[anchors]) * are_others
@@ -77,7 +77,7 @@ def features_of(frames: Frames) -> Floats:
         video_words=support.video_words,
         like_the_best=np.vecdot(likeness, by_match) / (by_match.sum(axis=1) + 1e-9) / COSINE_UNIT,
         shortfall_beside_it=best_adjacent(frames, match_shortfall),
-        shared_subject=shared_subject(frames, anchors) / COSINE_UNIT,
+        shared_subject=shared_subject(frames) / COSINE_UNIT,
         siblings=np.log(np.bincount(videos)[videos] / USUAL_COUNT).clip(max=2),
         sources=np.full(len(videos), min(np.log(len(first_frames) / USUAL_COUNT), 2)),
         has_guides=np.full(len(videos), float(len(guides.vectors) > 0)),
@@ -88,6 +88,10 @@ def features_of(frames: Frames) -> Floats:
     if not frames.has_query:  # Then there is no topic from which an unusual frame could stray.
         features = features._replace(like_the_best=np.ones(len(videos)), shared_subject=np.ones(len(videos)))
     return np.stack(features, axis=1)
+
+
+def anchors_of(frames: Frames) -> Integers:
+    return np.argsort(-frames.relevance, kind="stable")[:ANCHORS]
 
 
 def bounded(strengths: Floats) -> Floats:
@@ -102,8 +106,9 @@ def standard(values: Floats) -> Floats:
     return (values - values.mean()) / (DEVIATIONS_UNIT * values.std() + 1e-6)
 
 
-def shared_subject(frames: Frames, anchors: Integers) -> Floats:
+def shared_subject(frames: Frames) -> Floats:
     """Each video has one vote, however many frames it has, and a frame's own video abstains."""
+    anchors = anchors_of(frames)
     _, videos, counts = np.unique(frames.videos[anchors], return_inverse=True, return_counts=True)
     relevance = frames.relevance[anchors]
     votes = np.exp(MATCH_SHARPNESS * (relevance - relevance.max())) / counts[videos]

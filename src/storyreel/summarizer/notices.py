@@ -11,7 +11,8 @@ def why_short(brief: Brief, choice: Choice, candidates: Candidates) -> list[str]
         return [why_empty(brief, candidates)]
     if not brief.duration:
         there = "is only one distinct moment" if count == 1 else f"are only {count} distinct moments"
-        shorter = f"There {there} to choose from, so the summary is shorter than {brief.most_moments}."
+        among = "likely to be on topic" if choice.has_stopped else "to choose from"
+        shorter = f"There {there} {among}, so the summary is shorter than {brief.most_moments}."
         return [shorter] if count < brief.most_moments else []
     if count == brief.length or brief.is_filled_by(spans):
         return []

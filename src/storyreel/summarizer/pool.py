@@ -8,7 +8,7 @@ import numpy as np
 
 from storyreel.core.records import Floats, Integers
 from storyreel.core.vectors import unit
-from storyreel.summarizer.features import ANCHORS, features_of
+from storyreel.summarizer.features import anchors_of, features_of
 from storyreel.summarizer.frames import Frames
 
 Array = Any
@@ -73,7 +73,7 @@ def make_pool(frames: Frames) -> Pool:
 
 def stand_ins(frames: Frames) -> Floats:
     """For the paper's web images: the best frames, each blended with what other videos show that is like it."""
-    anchors = np.argsort(-frames.relevance, kind="stable")[:ANCHORS]
+    anchors = anchors_of(frames)
     vectors, videos, relevance = frames.vectors[anchors], frames.videos[anchors], frames.relevance[anchors]
     likeness = np.minimum(vectors[:STAND_INS] @ vectors.T, ALIKE_ENOUGH)
     blend = np.exp(BLEND_SHARPNESS * likeness + relevance - relevance.max()) * (videos[:STAND_INS, None] != videos)

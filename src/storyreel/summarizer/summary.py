@@ -11,6 +11,7 @@ from storyreel.core.arguments import check_choice, check_count
 from storyreel.core.errors import UsageError
 from storyreel.core.records import Candidates, Mask, Span, SummaryMethod
 from storyreel.summarizer.baselines import BASELINES
+from storyreel.summarizer.features import shared_subject
 from storyreel.summarizer.frames import Frames, Guides
 from storyreel.summarizer.order import in_playing_order
 from storyreel.summarizer.pool import make_pool
@@ -20,7 +21,9 @@ USUAL_LENGTH = 8
 SHORT_CLIP_SECONDS = 2.0
 FILLED_SHARE = 0.9
 ROUNDING_SECONDS = 1e-6
-CLEAR_MATCH = 1.25
+# Two strengths, and a cosine.
+CLEAR_MATCH, DOUBT, SHARED_SUBJECT = 1.25, 1.6, 0.2
+MANY_VIDEOS = 10
 
 
 @dataclass(frozen=True)
@@ -75,13 +78,22 @@ def choose_summary(candidates: Candidates, guides: Guides, brief: Brief, archive
     length, first = min(most, len(among)), list(range(pins))
     if brief.method == "default" or brief.method == "paper":
         pointer = current_pointer(archive, brief.method, cache_dir)
-        picks = pointer(make_pool(frames), length, first, Rules(frames.seconds, budget, are_sure(frames)))
+        picks = pointer(
+            make_pool(frames), length, first, Rules(frames.seconds, budget, are_allowed(frames), are_sure(frames))
+        )
     else:
         picks = fitting(BASELINES[brief.method](frames, length, first), frames, budget)
     left = np.delete(frames.seconds, picks)
     has_stopped = len(picks) < length and bool((left <= budget - frames.seconds[picks].sum()).any())
     chosen = in_playing_order(candidates, [among[each] for each in picks])
     return Choice([candidates.spans[number] for number in chosen], has_stopped)
+
+
+def are_allowed(frames: Frames) -> Mask:
+    """Beside a far better match, a near one would be padding, unless guides or the other videos speak for it."""
+    are_many = len(np.unique(frames.videos)) >= MANY_VIDEOS  # A few videos agree by chance.
+    is_backed = (are_many & (shared_subject(frames) >= SHARED_SUBJECT)) | (len(frames.guides.vectors) > 0)
+    return frames.are_matches | (frames.matches >= frames.matches.max() - DOUBT) | is_backed
 
 
 def are_sure(frames: Frames) -> Mask:

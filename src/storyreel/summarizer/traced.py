@@ -28,10 +28,11 @@ KEPT_POLICIES = 4
 
 
 class Rules(NamedTuple):
-    """A frame is closed once its `seconds` no longer fit the `budget`. Stopping leaves no `sure` one out."""
+    """An `allowed` frame is open while its `seconds` fit the `budget`. Stopping leaves no `sure` one out."""
 
     seconds: Floats
     budget: float
+    allowed: Mask
     sure: Mask
 
 
@@ -55,8 +56,9 @@ class TracedPointer:
     def steps(self, pool: Pool, first: Sequence[int] = (), rules: Rules | None = None) -> Iterator[tuple[int, Floats]]:
         """Each pick, and the policy (N + 1,) at that step."""
         known, forced = vars(pool) | self._start(vars(pool)), iter(first)
-        seconds, budget, sure = rules or Rules(np.zeros(pool.present.shape[1]), math.inf, ~pool.present[0])
-        while (available := known["available"] & (seconds <= budget)).any():
+        present = pool.present[0]
+        seconds, budget, allowed, sure = rules or Rules(np.zeros(len(present)), math.inf, present, ~present)
+        while (available := known["available"] & allowed & (seconds <= budget)).any():
             known["available"] = available
             known |= self._look(known)
             policy, choices = known["policy"][0], available[0]
