@@ -11,6 +11,7 @@ from storyreel.core.vectors import unit
 from storyreel.models.encoder import PictureEncoder
 from storyreel.models.roles import PICTURES, SENTENCES
 from storyreel.search.clips import LEAST_CANDIDATES, Clip
+from storyreel.search.extents import pictures_at
 from storyreel.store.reader import Reader
 from storyreel.tracks.evidence import Query
 from storyreel.tracks.metadata import DESCRIPTION, TITLE
@@ -95,8 +96,7 @@ def has_keyframe(reader: Reader, span: Span) -> bool:
 
 
 def pictures_of(reader: Reader, spans: list[Span]) -> Floats:
-    keyframes = np.array([(reader.keyframe_at(span.video, span.time) or (-1,))[0] for span in spans], np.int64)
-    return unit(reader.vectors("keyframes").rows(np.array([span.video for span in spans], np.int64), keyframes))
+    return pictures_at(reader, [span.video for span in spans], [span.time for span in spans])
 
 
 def video_text(reader: Reader, video: int) -> Floats:

@@ -3,17 +3,14 @@
 import numpy as np
 
 from storyreel.core.records import Line, Shot
-from storyreel.core.vectors import unit
-from storyreel.search.extents import LONGEST_CLIP_SECONDS, clip_around
+from storyreel.search.extents import LONGEST_CLIP_SECONDS, clip_around, pictures_at
 from storyreel.store.reader import Reader
-from storyreel.tracks.cues import LONGEST_PAUSE_SECONDS, SENTENCE_END
+from storyreel.tracks.cues import LONGEST_PAUSE_SECONDS, LONGEST_SENTENCE_SECONDS, SENTENCE_END
 from storyreel.tracks.evidence import Extent
 
 SHORTEST_CLIP_SECONDS = 2.0
 # Less of a shot than this is a flash.
 SHORTEST_GLIMPSE_SECONDS = 1.25
-# Beyond this, text with no punctuation is taken to have none.
-LONGEST_SENTENCE_SECONDS = 20.0
 # How much of a picture's clip may go at each end, so that it need not cut into a sentence.
 MOST_TRIM_SHARE = 0.2
 INSTANT = 1e-6
@@ -74,8 +71,7 @@ def widened(reader: Reader, video: int, extent: Extent, time: float, room: Exten
             options[(first + start) / 2] = first, end
     if not options:
         return None
-    numbers = [(reader.keyframe_at(video, each) or (-1,))[0] for each in (time, *options)]
-    own, *others = unit(reader.vectors("keyframes").rows(np.full(len(numbers), video), np.array(numbers)))
+    own, *others = pictures_at(reader, [video] * (1 + len(options)), [time, *options])
     return list(options.values())[int(np.argmax(others @ own))]
 
 

@@ -1,6 +1,9 @@
-"""The natural stretch of video around a time."""
+"""The natural stretch of video around a time, and the picture that stands for it."""
 
-from storyreel.core.records import Passage, Shot
+import numpy as np
+
+from storyreel.core.records import Floats, Passage, Shot
+from storyreel.core.vectors import unit
 from storyreel.store.reader import Reader
 from storyreel.tracks.speech import SPEECH
 
@@ -31,3 +34,9 @@ def clip_around(reader: Reader, video: int, time: float) -> tuple[float, float]:
         return first, last
     start = min(max(time - USUAL_CLIP_SECONDS / 2, first), last - USUAL_CLIP_SECONDS)
     return start, start + USUAL_CLIP_SECONDS
+
+
+def pictures_at(reader: Reader, videos: list[int], times: list[float]) -> Floats:
+    """Unit rows, and zeros where a video has no pictures."""
+    keyframes = [(reader.keyframe_at(video, time) or (-1,))[0] for video, time in zip(videos, times, strict=True)]
+    return unit(reader.vectors("keyframes").rows(np.array(videos, np.int64), np.array(keyframes, np.int64)))
