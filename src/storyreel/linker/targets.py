@@ -1,6 +1,5 @@
 """Makes a link of a segment: where it lands, why, and whether it is weak."""
 
-import math
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -19,6 +18,7 @@ from storyreel.linker.rows import PICTURE_WEIGHT, SPEECH_WEIGHT, codes_of, words
 from storyreel.linker.spaces import Space
 from storyreel.linker.vocabulary import Token
 from storyreel.store.reader import Reader
+from storyreel.tracks.evidence import score_of
 
 # From the cosine of two codes, times the trust in the BiDNN.
 LEARNED = Scale(match=0.45, step=0.2)
@@ -73,7 +73,7 @@ class Targets:
             kind, why = self._by_the_code(row, focus)
         else:
             kind, why = "same subject", ("only loosely related",)
-        score = 1 / (1 + math.exp(-strength)) if score is None else score
+        score = score_of(strength) if score is None else score
         return Target((video, focus.start), kind, Span(video, start, end, float(time), score, why, strength <= 0))
 
     def _inspected(self, row: Any, video: int) -> Inspection:

@@ -17,7 +17,7 @@ from storyreel.search.texts import TextSearch
 from storyreel.search.unwanted import Unwanted
 from storyreel.store.reader import Reader
 from storyreel.tracks import text_kinds
-from storyreel.tracks.evidence import Evidence, Finder, Query, Signal
+from storyreel.tracks.evidence import Evidence, Finder, Query, Signal, score_of
 from storyreel.tracks.track import PASSAGES, Track
 
 FIRST_DEPTH, DEEPER = 96, 4
@@ -150,10 +150,6 @@ def by_video(hits: list[Evidence]) -> defaultdict[int, list[Evidence]]:
     for hit in hits:
         grouped[hit.video].append(hit)
     return grouped
-
-
-def score_of(strength: float) -> float:
-    return 1 / (1 + math.exp(-strength))
 
 
 def count_of(reader: Reader, shelf: str, videos: Integers | None) -> int:

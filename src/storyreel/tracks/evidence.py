@@ -4,6 +4,7 @@ Each kind of score becomes a strength, which reads like log-odds: 0 is the least
 clear one. A space's calibration says where its model's scores put those two points.
 """
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -113,6 +114,10 @@ class Finder(Signal, ABC):
     def steered(self, guides: Floats) -> Finder:
         """Leaning towards pictures of the subject, if it can."""
         return self
+
+
+def score_of(strength: float) -> float:
+    return 1 / (1 + math.exp(-strength))
 
 
 def fuse(strengths: Iterable[float]) -> float:
