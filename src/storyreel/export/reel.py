@@ -17,7 +17,6 @@ from av.container import OutputContainer
 from storyreel.core.clock import format_time
 from storyreel.core.errors import InputError
 from storyreel.core.records import Cut, Line
-from storyreel.export.credits import Credit
 from storyreel.export.cues import cues_of
 from storyreel.export.edits import main_size, one_line
 from storyreel.export.rates import frame_rate, main_rate
@@ -97,7 +96,7 @@ def render(title: str, cuts: list[Cut], canvas: Canvas, file: Path, *, level: bo
             sound.level()
         pictures = pictures_at(piece.cut.source, piece.times, canvas)
         if piece.cut.credit:
-            pictures = credited(pictures, Credit(piece.cut.credit, canvas))
+            pictures = credited(pictures, piece.cut.credit, canvas)
         return next(pictures), pictures, sound
 
     with (
@@ -125,9 +124,11 @@ def render(title: str, cuts: list[Cut], canvas: Canvas, file: Path, *, level: bo
         container.mux([*video.encode(), *audio.encode(), *cues[::-1]])
 
 
-def credited(pictures: Generator[av.VideoFrame], credit: Credit) -> Generator[av.VideoFrame]:
+def credited(pictures: Generator[av.VideoFrame], text: str, canvas: Canvas) -> Generator[av.VideoFrame]:
+    from storyreel.export.credits import Credit  # It loads Typst, which most reels do not need.
+
     with closing(pictures):
-        yield from map(credit.over, pictures)
+        yield from map(Credit(text, canvas).over, pictures)
 
 
 def chapter_of(piece: Piece, number: int, rate: Fraction) -> Any:
