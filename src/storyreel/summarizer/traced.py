@@ -64,9 +64,8 @@ class TracedPointer:
             policy, choices = known["policy"][0], available[0]
             if policy[-1] > policy[:-1].max():
                 choices = choices & sure
-            if (
-                pick := next(forced, int(np.where(choices, policy[:-1], -1).argmax()) if choices.any() else None)
-            ) is None:
+            likeliest = int(np.where(choices, policy[:-1], -1).argmax()) if choices.any() else None
+            if (pick := next(forced, likeliest)) is None:
                 return
             yield pick, policy
             known["pick"], budget = np.array([pick], np.int64), budget - seconds[pick]
