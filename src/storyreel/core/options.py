@@ -9,6 +9,7 @@ from storyreel.core.filters import FilterOptions, Names
 from storyreel.core.paths import PathLike
 from storyreel.core.records import (
     Answer,
+    Bin,
     Direction,
     LinkMethod,
     LinksTo,
@@ -25,7 +26,7 @@ Time = float | tuple[float, float]
 """Seconds, or a start and an end."""
 Place = Moment | PathLike | tuple[PathLike, Time]
 """A moment from an earlier result, a whole video, or a video and a time."""
-Exportable = Answer | Summary | Sequence[Place] | Video | Iterator[SegmentLinks]
+Exportable = Answer | Summary | Bin | Sequence[Place] | Video | Iterator[SegmentLinks]
 
 Videos = Sequence[PathLike]
 Pins = Annotated[Sequence[Place], "moments"]
@@ -62,7 +63,6 @@ class SummaryShape(TypedDict, total=False):
         int | None, Option("The most moments; 8 unless a duration is given.", least=1, most=limits.SUMMARY_MOMENTS)
     ]
     duration: Annotated[Seconds | None, Option("The most playing time, such as 60 for a minute.")]
-    pin: Annotated[Pins | None, Option("Keep this moment in.", default=())]
     exclude: Annotated[Exclusions | None, Option("Keep this moment or video out.", default=())]
     # A request must not read the server's folders, nor make it send a query to another party.
     images: Annotated[PathLike | None, Option("A folder of pictures of the subject, as a guide.", served=False)]
@@ -70,7 +70,16 @@ class SummaryShape(TypedDict, total=False):
     method: Annotated[SummaryMethod, Option("The pointer network, or a simple method.", default="default")]
 
 
-class SummaryOptions(SummaryShape, ScopeOptions, total=False):
+class PinOptions(TypedDict, total=False):
+    pin: Annotated[Pins | None, Option("Keep this moment in.", default=())]
+    order: Annotated[Pins | None, Option("Of these moments, those that are chosen keep this order.", default=())]
+
+
+class FillOptions(SummaryShape, ScopeOptions, total=False):
+    """A bin's clips are its pins."""
+
+
+class SummaryOptions(PinOptions, FillOptions, total=False):
     pass
 
 

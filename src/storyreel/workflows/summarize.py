@@ -8,6 +8,7 @@ from storyreel.core.errors import UsageError
 from storyreel.core.options import Place, SummaryOptions
 from storyreel.core.records import Candidates, Span, Summary
 from storyreel.core.settings import Settings
+from storyreel.core.weaving import woven
 from storyreel.linker.additions import additions
 from storyreel.linker.subjects import segments_about, subjects_at
 from storyreel.search.candidates import candidates_from, without_slates
@@ -43,9 +44,10 @@ class Summariser:
         notices += why_short(self._brief, choice, candidates)
         if self._brief.method == "default" and has_outdated_weights(self._reader.folder.path, "default"):
             notices.append(OUTDATED_WEIGHTS)
-        added = zip(choice.spans, additions(self._reader, choice.spans), strict=True)
+        spans = self._in_the_order_asked_for(choice.spans)
+        added = zip(spans, additions(self._reader, spans), strict=True)
         moments = [replace(self._answerer.moment(span), adds=adds) for span, adds in added]
-        return Summary(search.query.text if search else "", moments, notices, credits), choice.spans
+        return Summary(search.query.text if search else "", moments, notices, credits), spans
 
     def example(self, search: Search) -> Frames:
         """What the pointer network would be shown, for training."""
@@ -64,6 +66,18 @@ class Summariser:
             clips, most = iter(unasked_clips(reader, self._models, answerer.videos_in_scope(), length, edits)), None
         footage = without_slates(reader, clips, self._models.pictures, most)
         return candidates_from(reader, footage, pins, search.query if search else None, partial(subjects_at, reader))
+
+    def _in_the_order_asked_for(self, spans: list[Span]) -> list[Span]:
+        """A clip may be cut a little otherwise than last time, and is still the one that it overlaps most."""
+
+        def shared_seconds(one: Span, other: Span) -> float:
+            return min(one.end, other.end) - max(one.start, other.start) if one.video == other.video else 0
+
+        arranged: list[Span] = []
+        for asked in map(self._answerer.span_at, self._options.get("order") or ()):
+            free = [span for span in spans if span not in arranged and shared_seconds(asked, span) > 0]
+            arranged += [max(free, key=partial(shared_seconds, asked))] if free else []
+        return woven(arranged, spans)
 
     def _exclusion(self, place: Place) -> Span:
         """A time rules out whatever covers it, and no more."""

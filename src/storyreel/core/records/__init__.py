@@ -1,6 +1,7 @@
 """The values that users get back, and that the parts exchange."""
 
 from storyreel.core.records.analysis import FRAME_SECONDS, Analysis, Description, Footage, Frame, Material, Observed
+from storyreel.core.records.bins import REMOVED, Bin, BinClip, ListedBin, SavedClip
 from storyreel.core.records.contents import (
     FileRecord,
     Keyframe,
@@ -63,10 +64,13 @@ from storyreel.core.records.spaces import Calibration, Recipe, Scale, Shelf, Spa
 
 __all__ = [
     "FRAME_SECONDS",
+    "REMOVED",
     "Action",
     "Analysis",
     "Anchor",
     "Answer",
+    "Bin",
+    "BinClip",
     "Calibration",
     "Candidates",
     "Cut",
@@ -91,6 +95,7 @@ __all__ = [
     "LinkMethod",
     "LinksTo",
     "Listed",
+    "ListedBin",
     "Mask",
     "Material",
     "Media",
@@ -103,6 +108,7 @@ __all__ = [
     "Problem",
     "Progress",
     "Recipe",
+    "SavedClip",
     "Scale",
     "Segment",
     "SegmentLinks",

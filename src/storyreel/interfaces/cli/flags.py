@@ -13,7 +13,7 @@ from storyreel.core.clock import parse_range, parse_time
 from storyreel.core.declarations import Option, Seconds, options_of
 from storyreel.core.errors import UsageError
 from storyreel.core.filters import ClusterQuery, Date, FieldValues, FilterOptions, Folders, Names
-from storyreel.core.options import CutOptions, Exclusions, Pins, Place, Remap, SummaryShape, Videos
+from storyreel.core.options import CutOptions, Exclusions, PinOptions, Pins, Place, Remap, SummaryShape, Videos
 from storyreel.core.paths import PathLike, canonical
 
 
@@ -69,7 +69,7 @@ SPELLINGS: dict[Any, Spelling] = {
     Exclusions: Spelling(list[str], "VIDEO[@TIME]", parse_places),
     Remap: Spelling(str, "HERE=THERE", parse_remap),
 }
-PANELS = {SummaryShape: "Summary", FilterOptions: "Filters", CutOptions: "Export"}
+PANELS = {SummaryShape: "Summary", PinOptions: "Summary", FilterOptions: "Filters", CutOptions: "Export"}
 PANEL_OF = {option: title for group, title in PANELS.items() for option in options_of(group).values()}
 
 
