@@ -29,7 +29,8 @@ def blocks_of(number: int, edit: Edit) -> list[str]:
     blocks = [f"## {number}. {as_text(moment.title)}", " · ".join(filter(None, place))]
     blocks += [f"> {as_text(moment.words)}"] if moment.words else []
     blocks += [f"On screen: {as_text(moment.on_screen)}"] if moment.on_screen else []
-    return blocks if moment.words or moment.on_screen else [*blocks, "No words."]
+    blocks += [] if moment.words or moment.on_screen or edit.cut.gap else ["No words."]
+    return [*blocks, f"Note: {as_text(edit.marker)}"] if edit.marker else blocks
 
 
 def as_text(text: str) -> str:

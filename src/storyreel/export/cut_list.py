@@ -10,7 +10,7 @@ from storyreel.export.edits import Sequence
 
 TIMES = ("in", "out", "duration", "timecode_in", "timecode_out")
 FACTS = ("title", "words", "rights", "video_id", "on_screen", "language", "date")
-COLUMNS = ("source", *TIMES, *FACTS)
+COLUMNS = ("source", *TIMES, *FACTS, "note", "gap")
 
 
 def cut_rows(sequence: Sequence) -> list[dict[str, Any]]:
@@ -19,7 +19,8 @@ def cut_rows(sequence: Sequence) -> list[dict[str, Any]]:
         moment = edit.cut.moment
         times = [round(time, 6) for time in (moment.start, moment.end, moment.end - moment.start)]
         labels = [edit.clock.label(frame) for frame in (edit.stretch.used.start, edit.stretch.used.stop)]
-        cells = str(edit.path), *times, *labels, *(getattr(moment, name) for name in FACTS)
+        source, facts = str(edit.path) if edit.path.name else "", [getattr(moment, name) for name in FACTS]
+        cells = source, *times, *labels, *facts, edit.cut.note, edit.cut.gap
         rows.append(dict(zip(COLUMNS, cells, strict=True)))
     return rows
 

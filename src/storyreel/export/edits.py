@@ -54,6 +54,15 @@ class Edit:
         return list(feeds_of(self.sound_files))
 
     @property
+    def is_empty(self) -> bool:
+        """Its video has left the archive. One that is only offline stays in a timeline, to be relinked."""
+        return not self.picture and not self.sound_files
+
+    @property
+    def marker(self) -> str:
+        return one_line(self.cut.marker)
+
+    @property
     def note(self) -> str:
         moment = self.cut.moment
         written = moment.on_screen and f"On screen: {moment.on_screen}"

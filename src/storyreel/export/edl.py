@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePath
 
 from storyreel.core.errors import UsageError
@@ -12,6 +12,7 @@ from storyreel.export.timecode import Clock
 
 TITLE_CHARACTERS = 70
 MOST_EVENTS, REEL_LETTERS = 999, 8
+BLACK = PurePath()
 
 
 @dataclass(frozen=True)
@@ -20,15 +21,17 @@ class Event:
     channels: str
     clock: Clock
     stretch: Stretch
+    rights: str = ""
+    marker: str = ""
 
 
 def edl_lines(sequence: Sequence) -> Iterator[str]:
-    events = [event for edit in sequence.edits for event in events_of(edit)]
+    events = [event for edit in sequence.edits for event in with_remarks(edit)]
     if len(events) > MOST_EVENTS:
         raise UsageError(f"an EDL holds {MOST_EVENTS} events, and there are {len(events):,}; use .xml or .otio")
     yield f"TITLE: {sequence.title[:TITLE_CHARACTERS]}"
     yield (mode := counting_mode(sequence.clock))
-    reels = reel_names([event.path for event in events])
+    reels = reel_names([event.path for event in events if event.path != BLACK]) | {BLACK: "BL"}
     for number, event in enumerate(events, 1):
         yield ""
         if mode != counting_mode(event.clock):
@@ -39,8 +42,18 @@ def edl_lines(sequence: Sequence) -> Iterator[str]:
         yield f"{number:03}  {reels[event.path]:8} {event.channels:5} C        {' '.join(source + record)}"
         if event.clock.rate != sequence.clock.rate:  # A list has one rate, so another is given as a speed.
             yield f"M2   {reels[event.path]:8}       {float(event.clock.rate):05.1f}                {source[0]}"
-        yield f"* FROM CLIP NAME: {one_line(event.path.name)}"
-        yield f"* FROM CLIP: {file_url(event.path)}"
+        if event.path != BLACK:
+            yield f"* FROM CLIP NAME: {one_line(event.path.name)}"
+            yield f"* FROM CLIP: {file_url(event.path)}"
+        if event.rights:
+            yield f"* RIGHTS: {event.rights}"
+        if event.marker:
+            yield f"* LOC: {record[0]} YELLOW  {event.marker}"
+
+
+def with_remarks(edit: Edit) -> list[Event]:
+    first, *others = [Event(BLACK, "V", edit.clock, edit.stretch)] if edit.is_empty else events_of(edit)
+    return [replace(first, rights=one_line(edit.cut.rights), marker=edit.marker), *others]
 
 
 def events_of(edit: Edit) -> Iterator[Event]:

@@ -46,7 +46,12 @@ def fcpxml_text(sequence: Sequence) -> str:
         )
 
     for edit in sequence.edits:
-        clip = add_clip(spine, edit, edit.path, offset=seconds(sequence.first_frame + edit.stretch.record.start, clock))
+        offset = seconds(sequence.first_frame + edit.stretch.record.start, clock)
+        if edit.is_empty:
+            gap = add(spine, "gap", offset=offset, start="0s", duration=seconds(len(edit.stretch.record), clock))
+            add_marker(gap, edit)
+            continue
+        clip = add_clip(spine, edit, edit.path, offset=offset)
         add_values(clip, note=edit.note)
         if edit.clock.rate != clock.rate:
             add_real_speed(clip, edit.clock.rate)
@@ -54,7 +59,13 @@ def fcpxml_text(sequence: Sequence) -> str:
             add(clip, "adjust-conform", type="fit")
         for number, file in enumerate((file for file in edit.sound_files if file.path != edit.path), 1):
             add_clip(clip, edit, file.path, lane=-number, offset=clip.get("start"))  # On its parent's clock.
+        add_marker(clip, edit)
     return xml_text(root)
+
+
+def add_marker(clip: Element, edit: Edit) -> None:
+    if edit.marker:
+        add(clip, "marker", start=clip.get("start"), duration=seconds(1, edit.clock), value=edit.marker)
 
 
 def add_real_speed(clip: Element, rate: Fraction) -> None:

@@ -73,14 +73,14 @@ def write_moments(page: Answer, cuts: list[Cut], path: Path, remap: Remap, is_so
         from storyreel.export.reel import write_reel
 
         for cut in cuts:
-            cut.source.require_online()
+            cut.require_online()
         with writing(path) as draft:
             write_reel(page.query, cuts, draft)
     elif suffix == ".jpg":
         from storyreel.export.contact_sheet import write_contact_sheet
 
         with writing(path) as draft:
-            write_contact_sheet(page.query, [cut.moment for cut in cuts], draft)
+            write_contact_sheet(page.query, cuts, draft)
     else:
         write_text(path, [text_of(page, cuts, suffix, remap)])
 
@@ -111,10 +111,12 @@ def write_clips(cuts: list[Cut], folder: Path, is_source: IsSource) -> None:
 
     digits, names = max(len(str(len(cuts))), 2), []
     for number, cut in enumerate(cuts, 1):
-        stem = regex.sub(r"[^\w .()-]", "_", one_line(cut.source.path.stem))[:CLIP_NAME_CHARACTERS].strip(" .")
+        stem = regex.sub(r"[^\w .()-]", "_", one_line(cut.gap_mark or cut.source.path.stem))[
+            :CLIP_NAME_CHARACTERS
+        ].strip(" .")
         names.append(f"{number:0{digits}} {stem} {cut.moment.start:.1f}s.mp4")
         check_may_replace(folder / names[-1], is_source)
-        cut.source.require_online()
+        cut.require_online()
     with explained(folder):
         drafts = Path(tempfile.mkdtemp(prefix=".storyreel-", dir=folder if folder.is_dir() else folder.parent))
         try:

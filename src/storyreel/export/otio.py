@@ -27,8 +27,11 @@ def picture_track(sequence: Sequence) -> schema.Track:
         shown = edit.picture.used if edit.picture else range(0)
         if shown:
             track.append(clip_of(edit, edit.path, shown, {"Link Group ID": number}))
+            add_marker(track[-1], edit)
         if rest := len(edit.stretch.used) - len(shown):
             track.append(gap_of(rest, edit.clock))
+        if edit.is_empty:
+            add_marker(track[-1], edit)
     return track
 
 
@@ -40,6 +43,8 @@ def sound_track(sequence: Sequence, lane: Lane, name: str) -> schema.Track:
             channels = [{"Source Channel ID": each, "Source Track ID": feed.track} for each in feed.channels]
             for_resolve = {"Link Group ID": number, "Channels": channels}
             track.append(clip_of(edit, feed.file.path, edit.stretch.used, for_resolve))
+            if not edit.picture and feed == edit.feeds[0]:
+                add_marker(track[-1], edit)
         else:
             track.append(gap_of(len(edit.stretch.used), edit.clock))
     return track
@@ -54,6 +59,12 @@ def clip_of(edit: Edit, path: PurePath, used: range, for_resolve: dict[str, Any]
         time_range(used, edit.clock),
         {"storyreel": {**about, "weak": moment.weak, "drop_frame": edit.clock.drop_frame}, "Resolve_OTIO": for_resolve},
     )
+
+
+def add_marker(item: schema.Item, edit: Edit) -> None:
+    if edit.marker:
+        start = item.source_range.start_time
+        item.markers.append(schema.Marker(edit.marker, opentime.TimeRange(start, opentime.RationalTime(0, start.rate))))
 
 
 def gap_of(frames: int, clock: Clock) -> schema.Gap:

@@ -5,7 +5,7 @@ import struct
 from collections.abc import Generator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ from av.container import OutputContainer
 
 from storyreel.core.clock import format_time
 from storyreel.core.errors import InputError
-from storyreel.core.records import Cut, Line
+from storyreel.core.records import Cut, Line, Media
 from storyreel.export.cues import cues_of
 from storyreel.export.edits import main_size, one_line
 from storyreel.export.rates import frame_rate, main_rate
@@ -84,7 +84,7 @@ def lay_out(cuts: list[Cut], rate: Fraction) -> list[Piece]:
 
 
 def render(title: str, cuts: list[Cut], canvas: Canvas, file: Path, *, level: bool) -> None:
-    pieces, rate = lay_out(cuts, canvas.rate), canvas.rate
+    pieces, rate = lay_out([as_slate(cut) if cut.gap else cut for cut in cuts], canvas.rate), canvas.rate
 
     def sample_at(frame: int) -> int:
         """Counted from the start of the reel, so that rounding never adds up."""
@@ -104,6 +104,8 @@ def render(title: str, cuts: list[Cut], canvas: Canvas, file: Path, *, level: bo
         ThreadPoolExecutor(1) as ahead,
     ):
         container.metadata.update(title=one_line(title), comment=MAKER)
+        if rights := "; ".join(dict.fromkeys(one_line(cut.rights) for cut in cuts if cut.rights)):
+            container.metadata["copyright"] = rights
         container.set_chapters([chapter_of(piece, number, rate) for number, piece in enumerate(pieces)])
         video, audio = add_streams(container, canvas, QUALITY, SOUND_BITS)
         cues = subtitle_packets(container, [line for piece in pieces for line in lines_of(piece, rate)])[::-1]
@@ -124,6 +126,12 @@ def render(title: str, cuts: list[Cut], canvas: Canvas, file: Path, *, level: bo
         container.mux([*video.encode(), *audio.encode(), *cues[::-1]])
 
 
+def as_slate(cut: Cut) -> Cut:
+    """Black and silent for as long as the clip would last, and saying what is missing."""
+    source = replace(cut.source, media=Media.blank(cut.source.media.duration), sound_files=())
+    return replace(cut, source=source, lines=[], credit=one_line(cut.gap_mark))
+
+
 def credited(pictures: Generator[av.VideoFrame], text: str, canvas: Canvas) -> Generator[av.VideoFrame]:
     from storyreel.export.credits import Credit  # It loads Typst, which most reels do not need.
 
@@ -134,7 +142,8 @@ def credited(pictures: Generator[av.VideoFrame], text: str, canvas: Canvas) -> G
 def chapter_of(piece: Piece, number: int, rate: Fraction) -> Any:
     moment, name = piece.cut.moment, one_line(piece.cut.source.path.name)
     title = one_line(moment.title)[:200]
-    text = f"{name if title == name else f'{title} ({name})'} at {format_time(moment.start)}"
+    place = f"{title if name in (title, '') else f'{title} ({name})'} at {format_time(moment.start)}"
+    text = one_line(" | ".join(filter(None, (place, piece.cut.rights, piece.cut.marker))))
     start, end = (round(frame / rate / MILLISECOND) for frame in (piece.frames.start, piece.frames.stop))
     return {"id": number, "start": start, "end": end, "time_base": MILLISECOND, "metadata": {"title": text}}
 

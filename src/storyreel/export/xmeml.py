@@ -62,6 +62,8 @@ def xmeml_text(sequence: Sequence) -> str:
                         add_values(add(element, "sourcetrack"), mediatype=kind, trackindex=item.channel)
                     else:
                         add_motion(element, item.edit, size)
+                    if item is group[0] and item.edit.marker:
+                        add_marker(element, item.edit, int(element.findtext("in", "")))
                     add_links(element, group)
 
     fill(add(video, "track"), "video", 1)
@@ -73,6 +75,9 @@ def xmeml_text(sequence: Sequence) -> str:
         fill(track, "audio", index)
         if not lane.is_mono:
             add_values(track, outputchannelindex=side + 1)
+    for edit in sequence.edits:
+        if edit.is_empty:
+            add_marker(top, edit, edit.stretch.record.start)
     return xml_text(root)
 
 
@@ -117,6 +122,11 @@ def add_clip(track: Element, item: Item, clock: Clock, files: dict[PurePath, str
         describe_file(file, edit, item.path)
     add_values(add(element, "logginginfo"), description=edit.note)
     return element
+
+
+def add_marker(parent: Element, edit: Edit, frame: int) -> None:
+    """With an `out` of -1 it is a point."""
+    add_values(add(parent, "marker"), name=edit.marker, comment=edit.marker, **{"in": frame, "out": -1})
 
 
 def add_links(element: Element, group: list[Item]) -> None:

@@ -2,11 +2,12 @@
 
 import os
 from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 
 from storyreel.core.errors import NotFoundError
 from storyreel.core.paths import spellings, stamp_of
-from storyreel.core.records import Cut, FileRecord, Moment, Source
+from storyreel.core.records import REMOVED, BinClip, Cut, FileRecord, Media, Moment, Source
 from storyreel.store.reader import Reader
 
 
@@ -19,6 +20,12 @@ def source_of(reader: Reader, video_id: str, preferred: Path | None = None) -> S
     file = min(copies, key=lambda file: (bool(faults[file.path]), Path(file.path) != preferred))
     sound_files = tuple(Path(sound.path) for sound in file.sidecars.sound_files)
     return Source(Path(file.path), reader.media(number), faults[file.path], sound_files)
+
+
+def offline_cause(reader: Reader, video_id: str) -> str:
+    """Nothing, if some copy can be played."""
+    faults = [why_offline(file) for file in reader.files.of(video_id)]
+    return min(faults, key=bool, default=REMOVED)
 
 
 def why_offline(file: FileRecord) -> str:
@@ -39,16 +46,22 @@ def why_unusable(path: str, stamp: str) -> str:
 
 
 def cuts_of(reader: Reader, moments: list[Moment], handles: float, *, credit: bool = False) -> list[Cut]:
-    places = {(moment.video_id, moment.path) for moment in moments}
-    sources, cuts = {place: source_of(reader, *place) for place in places}, []
+    """A bin's clip becomes a gap where any other moment would be an error."""
+    source_at, cause_for = cache(partial(source_of, reader)), cache(partial(offline_cause, reader))
+    cuts = []
     for moment in moments:
-        source, number = sources[moment.video_id, moment.path], reader.number(moment.video_id) or 0
+        note, gap = (moment.note, cause_for(moment.video_id)) if isinstance(moment, BinClip) else ("", "")
+        if gap == REMOVED:
+            cuts.append(Cut(moment, Source(Path(), Media.blank(moment.end), gap), "", [], note=note, gap=gap))
+            continue
+        source, number = source_at(moment.video_id, moment.path), reader.number(moment.video_id) or 0
         start, end = max(moment.start - handles, 0), min(moment.end + handles, source.media.duration)
         lines = reader.transcript(number, start, end)
         rights = reader.rights(number)  # As they stand now, which an older or hand-made moment may not have.
         # The date comes first, so that it is a long title that is cut short.
         caption = " · ".join(filter(None, (moment.date, moment.title))) if credit else ""
-        cuts.append(Cut(replace(moment, start=start, end=end, rights=rights), source, rights, lines, caption))
+        widened = replace(moment, start=start, end=end, rights=rights)
+        cuts.append(Cut(widened, source, rights, lines, caption, note, gap))
     return cuts
 
 

@@ -9,7 +9,7 @@ from storyreel.core import limits
 from storyreel.core.arguments import check_count
 from storyreel.core.errors import UsageError
 from storyreel.core.options import Exportable, Place
-from storyreel.core.records import Answer, Moment, Summary, Video, match_notices
+from storyreel.core.records import Answer, Bin, Moment, Summary, Video, match_notices
 from storyreel.export import files
 from storyreel.export.locations import Remap
 from storyreel.store.sources import cuts_of, is_source
@@ -36,7 +36,9 @@ def export(
         files.write_moments(page, cuts, path, remap, guard)
 
 
-def as_page(answerer: Answerer, result: Answer | Summary | Sequence[Place], title: str) -> Answer:
+def as_page(answerer: Answerer, result: Answer | Summary | Bin | Sequence[Place], title: str) -> Answer:
+    if isinstance(result, Bin):
+        return as_page(answerer, result.clips, title or result.name)
     if isinstance(result, Answer):
         return result
     if isinstance(result, Summary):

@@ -141,6 +141,11 @@ class Media:
     notices: tuple[str, ...] = ()
 
     @classmethod
+    def blank(cls, duration: float) -> Self:
+        """With neither picture nor sound."""
+        return cls(duration, 0, 0, "", "", "", (), Metadata(), layout=Layout())
+
+    @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
         parts: dict[str, Any] = {
             "lines": tuple(map(Line.from_json, data["lines"])),

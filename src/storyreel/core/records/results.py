@@ -115,7 +115,7 @@ class Moment:
 class Cut:
     """A moment to export, with its handles included, and the lines that are spoken in it.
 
-    A `credit` is burnt into its picture.
+    A `credit` is burnt into its picture. A bin's clip may have a `note`, and a `gap`: why it cannot be played.
     """
 
     moment: Moment
@@ -123,6 +123,21 @@ class Cut:
     rights: str
     lines: list[Line]
     credit: str = ""
+    note: str = ""
+    gap: str = ""
+
+    @property
+    def gap_mark(self) -> str:
+        return self.gap and f"Missing: {self.moment.title}, as {self.gap}"
+
+    @property
+    def marker(self) -> str:
+        """What an editor should see at this place."""
+        return " | ".join(filter(None, (self.gap_mark, self.note)))
+
+    def require_online(self) -> None:
+        if not self.gap:
+            self.source.require_online()
 
 
 def match_notices(moments: list[Moment]) -> list[str]:

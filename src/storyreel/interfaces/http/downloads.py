@@ -133,5 +133,5 @@ def cuts_to_render(archive: Archive, asked: ExportRequest) -> list[Cut]:
         raise UsageError(f"over HTTP, at most {limits.REQUEST_RENDER_SECONDS:,} s of video are rendered at once")
     cuts = archive.cuts(moments, handles=handles, credit=options["credit"])
     for cut in cuts:
-        cut.source.require_online()
+        cut.require_online()
     return cuts
