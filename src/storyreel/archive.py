@@ -56,6 +56,7 @@ from storyreel.workflows.workspace import Workspace
 if TYPE_CHECKING:
     from storyreel.linker.links import Approach
     from storyreel.workflows.ask import Answerer
+    from storyreel.workflows.bins import Bins
 
 
 class Archive:
@@ -72,6 +73,13 @@ class Archive:
     @property
     def settings(self) -> Settings:
         return self._workspace.settings
+
+    @property
+    def bins(self) -> Bins:
+        """Named, ordered lists of moments with notes, which the archive keeps."""
+        from storyreel.workflows.bins import Bins
+
+        return Bins(self._workspace)
 
     def __enter__(self) -> Self:
         return self
@@ -316,7 +324,7 @@ class Archive:
         remap: tuple[str, str] | None = None,
         credit: bool = False,
     ) -> None:
-        """Writes a result, or a hand-picked list, in the format that the extension names. With none, a folder of clips.
+        """Writes a result, a bin or a list in the format that the extension names. With none, a folder of clips.
 
         `handles` adds seconds at both ends of each moment. `remap` replaces the start of the sources' paths.
         `credit` captions each clip of a video with its source and date.
@@ -333,6 +341,13 @@ class Archive:
             return answerer.moment(
                 replace(span, time=time) if time is not None and span.start <= time < span.end else span
             )
+
+    def quote(self, video: PathLike, words: str, *, near: float = 0) -> Moment:
+        """The moment in which these words are spoken, and no more. If they recur, the one nearest to a time."""
+        from storyreel.workflows.quoting import quotation
+
+        with self._looking_up() as answerer:
+            return quotation(answerer, video, words, near)
 
     def source(self, video_id: str) -> Source:
         """The file from which a video can be played."""

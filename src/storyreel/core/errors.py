@@ -13,12 +13,20 @@ class ArchiveError(StoryreelError):
     """The archive folder is missing, busy, damaged, full, or made with other models or a newer format."""
 
 
+class ReadOnlyError(ArchiveError):
+    """Bins cannot be saved, because the disk or the service is read-only."""
+
+
 class ClusterError(StoryreelError):
     """Elasticsearch or OpenSearch cannot be reached, refuses a request, or holds an index that is not ours."""
 
 
 class NotFoundError(UsageError):
-    """The archive has no such video."""
+    """The archive has no such video, bin or clip."""
+
+
+class ConflictError(UsageError):
+    """A change to a bin would overwrite someone else's, or take a name that is in use."""
 
 
 class ModelError(StoryreelError):

@@ -42,7 +42,7 @@ def new_draft(folder: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def explained(folder: Path, if_damaged: str = REPAIR) -> Iterator[None]:
+def explained(folder: Path, if_damaged: str = REPAIR, file: str = DATABASE) -> Iterator[None]:
     """Turns SQLite's failures into errors that say what to do."""
     try:
         yield
@@ -50,7 +50,7 @@ def explained(folder: Path, if_damaged: str = REPAIR) -> Iterator[None]:
         name = getattr(error, "sqlite_errorname", "")
         # A full-text table that cannot read its own settings says only that it could not start.
         if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")) or "fts5" in str(error) or "vtable" in str(error):
-            raise ArchiveError(f"{folder / DATABASE} is damaged ({error}); {if_damaged}") from error
+            raise ArchiveError(f"{folder / file} is damaged ({error}); {if_damaged}") from error
         if name.startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_BUSY")):
             raise ArchiveError(
                 f"{folder}: {error}. Check its disk for space and access; nothing committed is lost"

@@ -57,6 +57,9 @@ class Answerer:
         live = np.array(self.reader.live_videos(), np.int64)
         return live if self.videos is None else live[np.isin(live, self.videos)]
 
+    def has_in_scope(self, video: PathLike) -> bool:
+        return self.videos is None or number_of(self.reader, video) in self.videos
+
     def filter_notices(self) -> list[str]:
         """They name only what was asked for, since whoever asks may have no right to know of the rest."""
         bare = [each[0] for each in self._filters.folders or () if not any(map(self.reader.files.any_under, each))]
