@@ -54,7 +54,7 @@ def links(
     every: Annotated[bool, Option("--all", help="Link every segment, into an --out file: .jsonl or .trec.")] = False,
 ) -> None:
     """Find moments in other videos that go with one in this."""
-    if every and output.out and not video and not at:
+    if every and output.out and not output.bin and not video and not at:
         all_links = archive.all_links(limit=options["limit"], **part_of(options, LinkOptions))
         deliver_and_export(archive, all_links, lambda _: None, Output(out=output.out))
     elif video and at and not every:
@@ -113,7 +113,7 @@ def export(
     moments: Annotated[list[str], Argument(help="Each is VIDEO@START-END, VIDEO@TIME for the shot there, or a VIDEO.")],
 ) -> None:
     """Write a hand-picked list of moments as a reel, a timeline, a list or clips."""
-    if not output.out:
+    if not output.out and output.bin is None:
         raise UsageError("say where to write it, with --out")
     deliver_and_export(archive, parse_places(moments), lambda _: None, output, named["title"])
 

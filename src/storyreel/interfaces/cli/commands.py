@@ -9,7 +9,7 @@ import sys
 from typer import Typer
 
 from storyreel.core.errors import StoryreelError, UsageError
-from storyreel.interfaces.cli import asking, keeping, printing, serving
+from storyreel.interfaces.cli import asking, bins, keeping, printing, serving
 from storyreel.interfaces.cli.options import with_shared_options
 
 # Shells report death by a signal as this plus the signal's number.
@@ -42,6 +42,10 @@ app = Typer(
 for command in COMMANDS:
     app.command()(with_shared_options(command))
 app.command()(asking.demo)  # It makes an archive of its own.
+bin_app = Typer(help="Gather moments in named lists, and cut, annotate and export them.", no_args_is_help=True)
+for name, bin_command in bins.COMMANDS.items():
+    bin_app.command(name)(with_shared_options(bin_command))
+app.add_typer(bin_app, name="bin")
 
 
 def main() -> None:

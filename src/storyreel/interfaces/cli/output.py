@@ -21,6 +21,9 @@ Out = Annotated[
         rich_help_panel="Export",
     ),
 ]
+ToBin = Annotated[
+    str | None, Option("--bin", help="Also add the moments to this bin.", metavar="NAME", rich_help_panel="Export")
+]
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,7 @@ class Output:
 
     json: Json = False
     out: Out = None
+    bin: ToBin = None
     cutting: CutOptions = field(default_factory=lambda: CutOptions())
 
 
@@ -47,3 +51,6 @@ def deliver_and_export(
     deliver(result, show, output.json)
     if output.out:
         printing.notice(f"Wrote {output.out}")
+    if output.bin is not None:
+        filled = archive.bins.add(output.bin, result)
+        printing.notice(" ".join([*filled.notices, f"{filled.name} now has {printing.contents_of(filled)}."]))

@@ -13,10 +13,12 @@ from rich.text import Text
 from storyreel.core.clock import format_time
 from storyreel.core.records import (
     Answer,
+    Bin,
     FileReport,
     IndexReport,
     Line,
     Link,
+    ListedBin,
     Moment,
     Overview,
     Problem,
@@ -106,6 +108,40 @@ def answer(result: Answer) -> None:
     moments(strong or result.moments)
     line(("\nSummary, with links", "bold underline"))
     summary(result.summary, result.links)
+
+
+def clips_lasting(count: int, seconds: float) -> str:
+    return f"{count:,} clip{'' if count == 1 else 's'}, {format_time(seconds)}"
+
+
+def contents_of(bin: Bin) -> str:
+    return clips_lasting(len(bin.clips), sum(clip.end - clip.start for clip in bin.clips))
+
+
+def bins(listed: Sequence[ListedBin]) -> None:
+    for each in listed:
+        line((each.name, "bold"), f"  {clips_lasting(each.clips, each.seconds)}", (f"  {each.changed[:10]}", "dim"))
+    if not listed:
+        notice("There are no bins yet.")
+
+
+def bin_contents(bin: Bin) -> None:
+    for text in bin.notices:
+        notice(text)
+    line((bin.name, "bold underline"), f"  {contents_of(bin)}")
+    for number, clip in enumerate(bin.clips, 1):
+        times, rights = (f"  {span(clip.start, clip.end)}", "cyan"), (clip.rights and f"  {clip.rights}", "dim")
+        line(f"{number:3}. ", (clip.title, "bold"), times, rights, (clip.gap and f"  a gap: {clip.gap}", "yellow"))
+        if clip.words:
+            line((f"     “{excerpt(clip.words)}”", "italic"))
+        if clip.note:
+            line(("     Note: ", "dim"), clip.note)
+
+
+def gaps(bin: Bin) -> None:
+    for number, clip in enumerate(bin.clips, 1):
+        if clip.gap:
+            notice(f"Clip {number}, {clip.title}, is marked as missing: {clip.gap}")
 
 
 def file_line(file: FileReport, console: Console = out) -> None:
