@@ -86,7 +86,7 @@ def test_pythons_keywords_and_defaults_are_the_declared_ones(method, group):
         if parameter.kind == parameter.VAR_KEYWORD:
             (unpacked,) = get_args(parameter.annotation)
             defaults |= {name: option.default for name, option in options_of(unpacked).items()}
-        elif parameter.kind == parameter.KEYWORD_ONLY and parameter.name != "image":
+        elif parameter.kind == parameter.KEYWORD_ONLY and parameter.name not in ("image", "progress"):
             defaults[parameter.name] = parameter.default
     assert defaults == {name: option.default for name, option in options_of(group).items()}
 

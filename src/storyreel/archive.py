@@ -323,16 +323,18 @@ class Archive:
         handles: float = 0,
         remap: tuple[str, str] | None = None,
         credit: bool = False,
+        progress: Callable[[float, float], None] | None = None,
     ) -> None:
         """Writes a result, a bin or a list in the format that the extension names. With none, a folder of clips.
 
         `handles` adds seconds at both ends of each moment. `remap` replaces the start of the sources' paths.
-        `credit` captions each clip of a video with its source and date.
+        `credit` captions each clip of a video with its source and date. For a video, `progress` is given the seconds
+        that are written and those in all; raising from it stops the export, and leaves no file.
         """
         from storyreel.workflows.export import export
 
         with self._looking_up() as answerer:
-            export(answerer, result, Path(path).expanduser(), title, handles, remap, credit=credit)
+            export(answerer, result, Path(path).expanduser(), title, handles, remap, credit=credit, report=progress)
 
     def moment(self, video: PathLike, at: Time, *, time: float | None = None) -> Moment:
         """A (start, end) range, or the shot or sentence at a time, as a moment. `time` chooses its thumbnail."""

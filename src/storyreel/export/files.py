@@ -21,6 +21,7 @@ from storyreel.export.json_text import as_json
 from storyreel.export.layouts import with_layouts
 from storyreel.export.link_lists import trec_run
 from storyreel.export.locations import Remap
+from storyreel.export.progress import Report, Tally
 from storyreel.export.transcripts import srt_lines, vtt_lines
 from storyreel.export.xmeml import xmeml_text
 
@@ -62,20 +63,22 @@ def moments_for(page: Answer, path: Path) -> list[Moment]:
     return page.summary.moments or page.moments
 
 
-def write_moments(page: Answer, cuts: list[Cut], path: Path, remap: Remap, is_source: IsSource) -> None:
+def write_moments(
+    page: Answer, cuts: list[Cut], path: Path, remap: Remap, is_source: IsSource, report: Report | None
+) -> None:
     """`cuts` follow `moments_for(page, path)`."""
     suffix = path.suffix.lower()
     if not cuts and suffix not in (".html", ".csv", ".json"):
         raise StoryreelError(f"{path} was not written, because there are no moments to put in it")
     if suffix == FOLDER:
-        write_clips(cuts, path, is_source)
+        write_clips(cuts, path, is_source, report)
     elif suffix == ".mp4":
         from storyreel.export.reel import write_reel
 
         for cut in cuts:
             cut.require_online()
         with writing(path) as draft:
-            write_reel(page.query, cuts, draft)
+            write_reel(page.query, cuts, draft, report)
     elif suffix == ".jpg":
         from storyreel.export.contact_sheet import write_contact_sheet
 
@@ -105,11 +108,11 @@ def text_of(page: Answer, cuts: list[Cut], suffix: str, remap: Remap) -> str:
     return xmeml_text(sequence) if suffix == ".xml" else fcpxml_text(sequence)
 
 
-def write_clips(cuts: list[Cut], folder: Path, is_source: IsSource) -> None:
+def write_clips(cuts: list[Cut], folder: Path, is_source: IsSource, report: Report | None = None) -> None:
     """They are all made before any is put in place."""
     from storyreel.export.reel import write_clip
 
-    digits, names = max(len(str(len(cuts))), 2), []
+    digits, names, tally = max(len(str(len(cuts))), 2), [], Tally(cuts, report)
     for number, cut in enumerate(cuts, 1):
         stem = regex.sub(r"[^\w .()-]", "_", one_line(cut.gap_mark or cut.source.path.stem))[
             :CLIP_NAME_CHARACTERS
@@ -121,7 +124,7 @@ def write_clips(cuts: list[Cut], folder: Path, is_source: IsSource) -> None:
         drafts = Path(tempfile.mkdtemp(prefix=".storyreel-", dir=folder if folder.is_dir() else folder.parent))
         try:
             for cut, name in zip(cuts, names, strict=True):
-                write_clip(cut, drafts / name)
+                write_clip(cut, drafts / name, tally)
             folder.mkdir(exist_ok=True)
             for name in names:
                 (drafts / name).replace(folder / name)

@@ -19,6 +19,7 @@ from storyreel.core.errors import InputError
 from storyreel.core.records import Cut, Line, Media
 from storyreel.export.cues import cues_of
 from storyreel.export.edits import main_size, one_line
+from storyreel.export.progress import Report, Tally
 from storyreel.export.rates import frame_rate, main_rate
 from storyreel.export.timecode import frame_range
 from storyreel.media.container import open_media
@@ -28,6 +29,7 @@ from storyreel.media.sound import RATE, Sound, as_frame
 
 QUALITY, SOUND_BITS = {"preset": "veryfast", "crf": "20"}, 192_000
 LONGEST_SIDE, SHORTEST_SIDE = 1920, 1080
+FRAMES_AT_ONCE = 16
 MAKER = "Made by storyreel"
 MILLISECOND = Fraction(1, 1000)
 SUBTITLE_STYLE = (
@@ -46,19 +48,19 @@ class Piece:
     times: list[float]
 
 
-def write_reel(title: str, cuts: list[Cut], file: Path) -> None:
+def write_reel(title: str, cuts: list[Cut], file: Path, report: Report | None = None) -> None:
     """A reel of stills still needs a rate at which a cut can fall near its time."""
     rate = main_rate(cuts)
     rate = rate * math.ceil(24 / rate) if rate < 12 else rate / math.ceil(rate / 60)
     canvas = Canvas.within(*(main_size(cuts) or (0, 0)), rate, LONGEST_SIDE, SHORTEST_SIDE)
-    render(title, cuts, canvas, file, level=True)
+    render(title, cuts, canvas, file, Tally(cuts, report), level=True)
 
 
-def write_clip(cut: Cut, file: Path) -> None:
+def write_clip(cut: Cut, file: Path, tally: Tally) -> None:
     """At its source's own size, rate and loudness."""
     media = cut.source.media
     canvas = Canvas.within(media.width, media.height, frame_rate(media), 8192, 4320)
-    render(cut.moment.title, [cut], canvas, file, level=False)
+    render(cut.moment.title, [cut], canvas, file, tally, level=False)
 
 
 def is_our_video(file: Path) -> bool:
@@ -83,7 +85,7 @@ def lay_out(cuts: list[Cut], rate: Fraction) -> list[Piece]:
     return pieces
 
 
-def render(title: str, cuts: list[Cut], canvas: Canvas, file: Path, *, level: bool) -> None:
+def render(title: str, cuts: list[Cut], canvas: Canvas, file: Path, tally: Tally, *, level: bool) -> None:
     pieces, rate = lay_out([as_slate(cut) if cut.gap else cut for cut in cuts], canvas.rate), canvas.rate
 
     def sample_at(frame: int) -> int:
@@ -118,9 +120,10 @@ def render(title: str, cuts: list[Cut], canvas: Canvas, file: Path, *, level: bo
             with closing(pictures):
                 for count, frame in enumerate(piece.frames):
                     container.mux(encode_picture(video, next(pictures) if count else first, frame, is_key=not count))
-                    if count % 16 == 0:
-                        part = sound.part(sample_at(frame) - origin, sample_at(frame + 16) - origin)
+                    if count % FRAMES_AT_ONCE == 0:
+                        part = sound.part(sample_at(frame) - origin, sample_at(frame + FRAMES_AT_ONCE) - origin)
                         container.mux(audio.encode(as_frame(part, sample_at(frame))))
+                        tally.add(len(part) / RATE)
                     while cues and cues[-1].pts * MILLISECOND <= frame / rate:
                         container.mux(cues.pop())
         container.mux([*video.encode(), *audio.encode(), *cues[::-1]])

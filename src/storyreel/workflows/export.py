@@ -12,12 +12,21 @@ from storyreel.core.options import Exportable, Place
 from storyreel.core.records import Answer, Bin, Moment, Summary, Video, match_notices
 from storyreel.export import files
 from storyreel.export.locations import Remap
+from storyreel.export.progress import Report
 from storyreel.store.sources import cuts_of, is_source
 from storyreel.workflows.ask import Answerer
 
 
 def export(
-    answerer: Answerer, result: Exportable, path: Path, title: str, handles: float, remap: Remap, *, credit: bool
+    answerer: Answerer,
+    result: Exportable,
+    path: Path,
+    title: str,
+    handles: float,
+    remap: Remap,
+    *,
+    credit: bool,
+    report: Report | None,
 ) -> None:
     if not 0 <= handles < math.inf:
         raise UsageError(f"handles must be 0 seconds or more, not {handles}")
@@ -33,7 +42,7 @@ def export(
     else:
         page = as_page(answerer, result, title)
         cuts = cuts_of(answerer.reader, files.moments_for(page, path), handles, credit=credit)
-        files.write_moments(page, cuts, path, remap, guard)
+        files.write_moments(page, cuts, path, remap, guard, report)
 
 
 def as_page(answerer: Answerer, result: Answer | Summary | Bin | Sequence[Place], title: str) -> Answer:

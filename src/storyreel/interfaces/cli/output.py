@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from storyreel.archive import Archive
+from storyreel.core.clock import format_time
 from storyreel.core.options import CutOptions
 from storyreel.export.json_text import as_json
 from storyreel.interfaces.cli import printing
@@ -47,10 +48,20 @@ def deliver_and_export(
     archive: Archive, result: Any, show: Callable[[Any], None], output: Output, title: str = ""
 ) -> None:
     if output.out:
-        archive.export(result, output.out, title=title, **output.cutting)
+        export(archive, result, output.out, title, output.cutting)
     deliver(result, show, output.json)
     if output.out:
         printing.notice(f"Wrote {output.out}")
     if output.bin is not None:
         filled = archive.bins.add(output.bin, result)
         printing.notice(" ".join([*filled.notices, f"{filled.name} now has {printing.contents_of(filled)}."]))
+
+
+def export(archive: Archive, result: Any, out: Path, title: str, cutting: CutOptions) -> None:
+    from storyreel.interfaces.cli.progress import progress_bar
+
+    def show(done: float, total: float) -> None:
+        update(f"Rendering {format_time(total)}", done, total)
+
+    with progress_bar("Writing") as update:
+        archive.export(result, out, title=title, progress=show, **cutting)

@@ -23,7 +23,7 @@ from storyreel.interfaces.http.fields import VIDEO_ID, moments_at
 from storyreel.interfaces.http.media_types import media_type
 from storyreel.interfaces.http.questions import TheArchive
 from storyreel.interfaces.http.queues import STOPPED, Abandoned, TheQueues
-from storyreel.interfaces.http.rendering import render_in_child
+from storyreel.interfaces.http.rendering import Rendered, render_in_child
 from storyreel.interfaces.http.requests import ExportRequest
 
 VideoId = Annotated[str, InPath(pattern=VIDEO_ID)]
@@ -107,13 +107,20 @@ def transcript(archive: TheArchive, video_id: VideoId, format: Literal["srt", "v
 async def export(request: Request, archive: TheArchive, queues: TheQueues, asked: ExportRequest) -> Response:
     """The moments as a reel, a timeline, a storyboard, a contact sheet, a list or clips."""
     title = asked.options(archive)["title"]
-    if asked.format in ("mp4", "zip"):
-        # Looked up first, so that a request that cannot be met does not wait behind a render to hear it.
-        cuts = await queues.exports.run(request, lambda _: cuts_to_render(archive, asked))
-        queue, write = queues.renders, partial(render_in_child, title, cuts)
-    else:
-        queue, write = queues.exports, partial(write_export, archive, asked)
-    return await queue.run(request, partial(download, title, asked.format, write))
+    if asked.format not in ("mp4", "zip"):
+        write = partial(write_export, archive, asked)
+        return await queues.exports.run(request, partial(download, title, asked.format, write))
+    # Looked up first, so that a request that cannot be met does not wait behind a render to hear it.
+    cuts = await queues.exports.run(request, lambda _: cuts_to_render(archive, asked))
+    with request.app.state.tickets.watching(asked.ticket) as watcher:
+        write = partial(render_in_child, title, cuts, watcher)
+        return await queues.renders.run(request, partial(download, title, asked.format, write))
+
+
+@router.get("/export/{ticket}")
+async def export_progress(request: Request, ticket: str) -> Rendered:
+    """How far the reel or the clips that were asked for with this `ticket` have come."""
+    return request.app.state.tickets.progress(ticket)
 
 
 def moments_to_export(archive: Archive, asked: ExportRequest) -> list[Moment]:

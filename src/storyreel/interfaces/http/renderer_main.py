@@ -1,4 +1,4 @@
-"""The renderer process: reads one `Render` from standard input, and answers with its error, or None."""
+"""The renderer process: reads one `Render` from standard input, and answers with its progress, then its error or None."""
 
 import os
 import pickle
@@ -10,17 +10,18 @@ from pathlib import Path
 
 from storyreel.core.errors import StoryreelError
 from storyreel.export.files import explained, write_clips
+from storyreel.export.progress import Report
 from storyreel.export.reel import write_reel
-from storyreel.interfaces.http.rendering import Render
+from storyreel.interfaces.http.rendering import Render, Rendered
 
 NICENESS = 10  # Questions come first.
 
 
-def write(render: Render) -> None:
+def write(render: Render, report: Report) -> None:
     if render.file.suffix == ".mp4":
-        write_reel(render.title, render.cuts, render.file)
+        write_reel(render.title, render.cuts, render.file, report)
         return
-    write_clips(render.cuts, clips := render.file.with_suffix(""), is_source=lambda _: False)
+    write_clips(render.cuts, clips := render.file.with_suffix(""), is_source=lambda _: False, report=report)
     with zipfile.ZipFile(render.file, "w") as bundle:
         for clip in sorted(clips.iterdir()):
             bundle.write(clip, clip.name)
@@ -41,10 +42,15 @@ def main() -> None:
         os.nice(NICENESS)
     render: Render = pickle.load(sys.stdin.buffer)
     threading.Thread(target=leave_with_the_service, args=[render.file.parent], daemon=True).start()
+
+    def report(done: float, total: float) -> None:
+        pickle.dump(Rendered(done, total), replies)
+        replies.flush()
+
     with replies:
         try:
             with explained(render.file):
-                write(render)
+                write(render, report)
         except StoryreelError as error:
             pickle.dump(error, replies)
         else:

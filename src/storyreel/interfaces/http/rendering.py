@@ -4,8 +4,10 @@ import pickle
 import subprocess
 import sys
 import threading
+from collections import deque
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, cast
@@ -26,7 +28,36 @@ class Render:
     file: Path
 
 
-def render_in_child(title: str, cuts: list[Cut], file: Path, abandoned: threading.Event) -> None:
+@dataclass(frozen=True)
+class Rendered:
+    """In seconds of video. Both are 0 until the render starts."""
+
+    done: float = 0
+    total: float = 0
+
+
+Watcher = Callable[[Rendered], None]
+
+
+class Tickets:
+    """The progress of each render that is waiting or running, under the name that its client gave it."""
+
+    def __init__(self) -> None:
+        self._latest: dict[str, deque[Rendered]] = {}
+
+    def progress(self, ticket: str) -> Rendered:
+        return self._latest.get(ticket, [Rendered()])[-1]
+
+    @contextmanager
+    def watching(self, ticket: str) -> Iterator[Watcher]:
+        self._latest[ticket] = latest = deque([Rendered()], maxlen=1)
+        try:
+            yield latest.append
+        finally:
+            self._latest.pop(ticket, None)
+
+
+def render_in_child(title: str, cuts: list[Cut], watcher: Watcher, file: Path, abandoned: threading.Event) -> None:
     """Not `multiprocessing`, which would run the script of the user's own server again."""
     child = subprocess.Popen(
         [sys.executable, "-P", "-m", "storyreel.interfaces.http.renderer_main"],
@@ -36,7 +67,7 @@ def render_in_child(title: str, cuts: list[Cut], file: Path, abandoned: threadin
         start_new_session=True,  # Ctrl-C is the parent's to handle.
     )
     with child, ThreadPoolExecutor(1) as talker:
-        reply = talker.submit(ask, child, Render(title, cuts, file))
+        reply = talker.submit(ask, child, Render(title, cuts, file), watcher)
         while wait([reply], POLL_SECONDS).not_done and not abandoned.is_set():
             pass
         child.kill()
@@ -44,12 +75,14 @@ def render_in_child(title: str, cuts: list[Cut], file: Path, abandoned: threadin
         raise error
 
 
-def ask(child: subprocess.Popen[bytes], render: Render) -> StoryreelError | None:
+def ask(child: subprocess.Popen[bytes], render: Render, watcher: Watcher) -> StoryreelError | None:
     requests, replies = cast(IO[bytes], child.stdin), cast(IO[bytes], child.stdout)
     try:
         pickle.dump(render, requests)
         requests.flush()
-        return pickle.load(replies)
+        while isinstance(reply := pickle.load(replies), Rendered):
+            watcher(reply)
+        return reply
     except OSError, EOFError:
         with suppress(OSError):
             requests.close()

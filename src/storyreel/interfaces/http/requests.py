@@ -98,3 +98,4 @@ class MomentsRequest(Strict):
 @taking(ExportOptions)
 class ExportRequest(WithOptions, MomentsRequest):
     format: Format = Field(description="zip holds one clip for each moment.")
+    ticket: Value = Field("", description="Any name that is unique, under which to ask for a render's progress.")

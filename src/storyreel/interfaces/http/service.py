@@ -19,6 +19,7 @@ from storyreel.interfaces.http import downloads, questions
 from storyreel.interfaces.http.answers import Error, Health
 from storyreel.interfaces.http.guard import MEGABYTE, Guard, check_token, session_cookie
 from storyreel.interfaces.http.queues import Queues
+from storyreel.interfaces.http.rendering import Tickets
 from storyreel.media.previews import PreviewCache
 
 PAGE = Path(__file__).with_name("page")
@@ -55,7 +56,7 @@ def create_app(archive: Archive) -> FastAPI:
     check_token(settings.token.get_secret_value())
     # The plain FastAPI would load its docs page from a CDN.
     app: FastAPI = FastAPIOffline(title="storyreel", version=version("storyreel"), redoc_url=None, responses=ERRORS)
-    app.state.archive, app.state.queues = archive, Queues()
+    app.state.archive, app.state.queues, app.state.tickets = archive, Queues(), Tickets()
     app.state.previews = PreviewCache(settings.previews_folder, settings.preview_cache_mb * MEGABYTE)
     app.add_middleware(Guard, token=settings.token.get_secret_value())
     app.include_router(basics)
