@@ -27,6 +27,7 @@ from storyreel.core.records import (
     Answer,
     Cut,
     Enrichment,
+    Facets,
     FileReport,
     Form,
     IndexReport,
@@ -151,6 +152,22 @@ class Archive:
         _check_page(limit, offset)
         with self._answering(options, ScopeOptions) as answerer:
             return answerer.moments(answerer.search(text, image), limit, offset)
+
+    def browse(self, *, limit: int = 10, offset: int = 0, **filters: Unpack[FilterOptions]) -> list[Moment]:
+        """The videos that pass the filters, newest first, each as one moment with no words."""
+        from storyreel.workflows.browse import browse
+
+        _check_page(limit, offset)
+        with self._answering(filters) as answerer:
+            return browse(answerer, limit, offset)
+
+    def facets(self, containing: str = "", *, limit: int = 10, **filters: Unpack[FilterOptions]) -> Facets:
+        """The commonest folders, years, tags, languages and field values among the videos that pass, with counts."""
+        from storyreel.workflows.browse import facets
+
+        _check_page(limit, 0)
+        with self._answering(filters) as answerer:
+            return facets(answerer, containing, limit)
 
     def filter_notices(self, **filters: Unpack[FilterOptions]) -> list[str]:
         """What to tell a user about these filters: that a folder holds no indexed video, or that no video passes."""

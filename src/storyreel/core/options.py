@@ -58,6 +58,14 @@ class SearchOptions(ScopeOptions, total=False):
     offset: Offset
 
 
+class FacetOptions(FilterOptions, total=False):
+    limit: Limit
+
+
+class BrowseOptions(FacetOptions, total=False):
+    offset: Offset
+
+
 class SummaryShape(TypedDict, total=False):
     length: Annotated[
         int | None, Option("The most moments; 8 unless a duration is given.", least=1, most=limits.SUMMARY_MOMENTS)

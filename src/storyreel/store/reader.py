@@ -30,6 +30,7 @@ from storyreel.core.records import (
 from storyreel.core.vectors import without_damage
 from storyreel.store.backends.sqlite.keywords import SqliteTextIndex
 from storyreel.store.backends.sqlite.scope import FacetQueries
+from storyreel.store.facet_counts import FacetCounts
 from storyreel.store.file_queries import FileQueries
 from storyreel.store.folder import ArchiveFolder
 from storyreel.store.link_queries import LinkQueries, revision_of
@@ -85,6 +86,7 @@ class Reader(Queries):
         self.folder = folder
         self.files, self.removals, self.facets = FileQueries(connection), Removals(connection), FacetQueries(connection)
         self.tracks, self.links = TrackQueries(connection), LinkQueries(connection)
+        self.facet_counts = FacetCounts(connection)
         self.own_text_index = SqliteTextIndex(connection, self.live_numbers)
         self.text_index: TextIndex = self.own_text_index
         self.generation: int = self._value("SELECT value FROM about WHERE name = 'generation'")

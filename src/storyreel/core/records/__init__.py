@@ -32,6 +32,8 @@ from storyreel.core.records.kinds import (
     SummaryMethod,
 )
 from storyreel.core.records.reports import (
+    Facets,
+    FacetValue,
     FileReport,
     IndexReport,
     Listed,
@@ -77,6 +79,8 @@ __all__ = [
     "Description",
     "Direction",
     "Enrichment",
+    "FacetValue",
+    "Facets",
     "FileRecord",
     "FileReport",
     "Floats",

@@ -52,6 +52,24 @@ class Listed:
 
 
 @dataclass(frozen=True, slots=True)
+class FacetValue:
+    value: str
+    videos: int
+
+
+@dataclass(frozen=True, slots=True)
+class Facets:
+    """How many `videos` pass some filters, and the values by which they could be narrowed further."""
+
+    videos: int
+    folders: list[FacetValue]
+    years: list[FacetValue]
+    tags: list[FacetValue]
+    languages: list[FacetValue]
+    fields: dict[str, list[FacetValue]]
+
+
+@dataclass(frozen=True, slots=True)
 class UpgradeStep:
     """Making some tracks of so many videos again with a model. `seconds` is a rough guess, for this machine's CPU.
 

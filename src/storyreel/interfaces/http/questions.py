@@ -14,7 +14,7 @@ from storyreel.core.declarations import options_of, part_of
 from storyreel.core.errors import UsageError
 from storyreel.core.filters import FilterOptions
 from storyreel.core.options import ScopeOptions
-from storyreel.core.records import Listed, Overview, Status, match_notices
+from storyreel.core.records import Facets, Listed, Overview, Status, match_notices
 from storyreel.interfaces.http.answers import (
     AnswerOut,
     Links,
@@ -27,7 +27,9 @@ from storyreel.interfaces.http.answers import (
 from storyreel.interfaces.http.fields import moments_at
 from storyreel.interfaces.http.queues import TheQueues
 from storyreel.interfaces.http.requests import (
+    BrowseRequest,
     EnrichRequest,
+    FacetsRequest,
     LinksRequest,
     MomentsRequest,
     QueryRequest,
@@ -92,6 +94,20 @@ def search_by_text(archive: TheArchive, asked: Annotated[SearchParameters, Query
 async def search(request: Request, archive: TheArchive, queues: TheQueues, asked: SearchRequest) -> Moments:
     """The moments that match the text, the still, or both, with every filter."""
     return await in_turn(request, queues, asked, partial(find, archive, asked))
+
+
+@router.post("/browse")
+def browse(archive: TheArchive, asked: BrowseRequest) -> Moments:
+    """The videos that pass the filters, newest first, each as one moment."""
+    options = asked.options(archive)
+    notices = archive.filter_notices(**part_of(options, FilterOptions))
+    return Moments(moments=moments_out(archive.browse(**options)), notices=notices)
+
+
+@router.post("/facets")
+def facets(archive: TheArchive, asked: FacetsRequest) -> Facets:
+    """The values that the filters can take among the videos that pass them, with counts."""
+    return archive.facets(asked.containing, **asked.options(archive))
 
 
 @router.post("/summary")

@@ -11,8 +11,10 @@ from storyreel.archive import Archive
 from storyreel.core.declarations import Option, options_of
 from storyreel.core.errors import UsageError
 from storyreel.core.options import (
+    BrowseOptions,
     EnrichOptions,
     ExportOptions,
+    FacetOptions,
     PagedLinkOptions,
     QueryOptions,
     SearchOptions,
@@ -67,6 +69,16 @@ class SearchParameters(WithOptions):
 @taking(SearchOptions)
 class SearchRequest(WithOptions, WithStill):
     q: Text = ""
+
+
+@taking(BrowseOptions)
+class BrowseRequest(WithOptions):
+    pass
+
+
+@taking(FacetOptions)
+class FacetsRequest(WithOptions):
+    containing: Value = Field("", description="Only the values that have this text in them.")
 
 
 @taking(SummaryOptions)

@@ -25,15 +25,18 @@ def under(root: str) -> tuple[bytes, bytes, bytes]:
     return os.fsencode(root), stem + os.sep.encode(), stem + bytes([ord(os.sep) + 1])
 
 
-def facets_of(metadata: Metadata, transcript: Sequence[Line]) -> set[tuple[str, str]]:
+def facet_values(metadata: Metadata) -> list[tuple[str, str]]:
     """A field such as "Smith; Jones" passes a filter for the whole of it, or for either name."""
     pairs = [(name, getattr(metadata, name)) for name in STANDARD_FIELDS if name != "tags"]
-    pairs += [(SPOKEN_LANGUAGE, language) for language in main_languages(transcript)]
     pairs += [("tags", tag) for tag in metadata.tags]
-    pairs += [
+    return pairs + [
         (field_name(name), part) for name, value in metadata.fields.items() for part in (value, *value.split(";"))
     ]
-    return {(name, fold(value)) for name, value in pairs if value.strip()}
+
+
+def facets_of(metadata: Metadata, transcript: Sequence[Line]) -> set[tuple[str, str]]:
+    spoken = [(SPOKEN_LANGUAGE, language) for language in main_languages(transcript)]
+    return {(name, fold(value)) for name, value in facet_values(metadata) + spoken if value.strip()}
 
 
 class FacetQueries(Queries):
