@@ -19,7 +19,7 @@ from storyreel.core import limits, options
 from storyreel.core.declarations import Option, options_of
 from storyreel.core.paths import PathLike
 from storyreel.interfaces.cli.commands import app
-from storyreel.interfaces.http.requests import taking
+from storyreel.interfaces.requests import taking
 from storyreel.plugin.service import create_app
 
 NEW_FILTER = '    aired_for: Annotated[Seconds | None, Option("On air for this long.", flag="--aired")]\n'

@@ -18,13 +18,13 @@ from storyreel.archive import Archive
 from storyreel.core import limits
 from storyreel.core.errors import StoryreelError, UsageError
 from storyreel.core.records import Cut, Moment
+from storyreel.interfaces.fields import VIDEO_ID, moments_at
 from storyreel.interfaces.http.answers import VideoOut, video_out
-from storyreel.interfaces.http.fields import VIDEO_ID, moments_at
 from storyreel.interfaces.http.media_types import media_type
 from storyreel.interfaces.http.questions import TheArchive
 from storyreel.interfaces.http.queues import STOPPED, Abandoned, TheQueues
 from storyreel.interfaces.http.rendering import Rendered, render_in_child
-from storyreel.interfaces.http.requests import ExportRequest
+from storyreel.interfaces.requests import ExportRequest
 
 VideoId = Annotated[str, InPath(pattern=VIDEO_ID)]
 HIGHEST_NUMBER = 2**24

@@ -15,6 +15,7 @@ from storyreel.core.errors import UsageError
 from storyreel.core.filters import FilterOptions
 from storyreel.core.options import ScopeOptions
 from storyreel.core.records import Facets, Listed, Overview, Status, match_notices
+from storyreel.interfaces.fields import moments_at
 from storyreel.interfaces.http.answers import (
     AnswerOut,
     Links,
@@ -24,9 +25,8 @@ from storyreel.interfaces.http.answers import (
     moments_out,
     summary_out,
 )
-from storyreel.interfaces.http.fields import moments_at
 from storyreel.interfaces.http.queues import TheQueues
-from storyreel.interfaces.http.requests import (
+from storyreel.interfaces.requests import (
     BrowseRequest,
     EnrichRequest,
     FacetsRequest,

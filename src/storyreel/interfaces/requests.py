@@ -20,7 +20,7 @@ from storyreel.core.options import (
     SearchOptions,
     SummaryOptions,
 )
-from storyreel.interfaces.http.fields import Places, Position, Strict, Text, Value, field_for, spelling_of, value_of
+from storyreel.interfaces.fields import Places, Position, Strict, Text, Value, field_for, spelling_of, value_of
 
 Format = Literal["mp4", "otio", "edl", "xml", "fcpxml", "html", "jpg", "md", "csv", "json", "zip"]
 
