@@ -24,6 +24,9 @@ Text = Annotated[str, Field(max_length=limits.QUERY_CHARACTERS)]
 Value = Annotated[str, Field(max_length=4096)]
 Values = Annotated[list[Value], Field(max_length=100_000)]
 Few = Annotated[list[Value], Field(max_length=100)]
+BinName = Annotated[str, Field(max_length=limits.BIN_NAME_CHARACTERS)]
+ClipId = Annotated[str, Field(max_length=100)]
+Note = Annotated[str, Field(max_length=limits.NOTE_CHARACTERS)]
 # With these a filter would read other indices, or run code, under the service's credentials.
 REACHING_OUT = {"index", "_index", "indexed_shape", "script", "script_score", "wrapper", "more_like_this", "percolate"}
 

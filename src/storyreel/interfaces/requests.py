@@ -20,7 +20,7 @@ from storyreel.core.options import (
     SearchOptions,
     SummaryOptions,
 )
-from storyreel.interfaces.fields import Places, Position, Strict, Text, Value, field_for, spelling_of, value_of
+from storyreel.interfaces.fields import BinName, Places, Position, Strict, Text, Value, field_for, spelling_of, value_of
 
 Format = Literal["mp4", "otio", "edl", "xml", "fcpxml", "html", "jpg", "md", "csv", "json", "zip"]
 
@@ -105,9 +105,12 @@ class EnrichRequest(WithOptions):
 
 class MomentsRequest(Strict):
     moments: Places
+    skip_missing: bool = Field(False, description="Leave out, with a notice, those that are not in the archive.")
 
 
 @taking(ExportOptions)
-class ExportRequest(WithOptions, MomentsRequest):
+class ExportRequest(WithOptions):
+    moments: Places = Field([])
+    bin: BinName | None = Field(None, description="A bin's id, in place of `moments`.")
     format: Format = Field(description="zip holds one clip for each moment.")
     ticket: Value = Field("", description="Any name that is unique, under which to ask for a render's progress.")

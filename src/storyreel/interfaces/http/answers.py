@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from storyreel.core.records import (
+    BinClip,
     Guide,
     LabelledSegment,
     Line,
@@ -61,6 +62,12 @@ class LinkOut(MomentOut):
     reason: str
 
 
+class ClipOut(MomentOut):
+    id: str
+    note: str
+    gap: str = Field(description="Why it cannot be played just now, if it cannot.")
+
+
 class Moments(BaseModel):
     moments: list[MomentOut]
     notices: list[str]
@@ -86,14 +93,21 @@ class Glimpse(BaseModel):
     thumbnail_url: str
 
 
-class VideoOut(BaseModel):
+class Playback(BaseModel):
+    offline: str = Field(description="Why the file cannot be played just now, if it cannot.")
+    duration: float
+    media_url: str
+    plays_in_browsers: bool
+    preview_url: str = Field(description="Add a piece's number to get that piece as fragmented MP4.")
+    preview_seconds: float = Field(description="The length of each piece.")
+
+
+class VideoOut(Playback):
     id: str
     path: str
     title: str
     status: Status
     cause: str
-    offline: str = Field(description="Why the file cannot be played just now, if it cannot.")
-    duration: float
     width: int
     height: int
     frame_rate: str
@@ -104,10 +118,6 @@ class VideoOut(BaseModel):
     transcript: list[Line]
     screen_text: list[Line]
     segments: list[LabelledSegment]
-    media_url: str
-    plays_in_browsers: bool
-    preview_url: str = Field(description="Add a piece's number to get that piece as fragmented MP4.")
-    preview_seconds: float = Field(description="The length of each piece.")
 
 
 def video_url(video_id: str) -> str:
@@ -118,12 +128,12 @@ def moment_out(moment: Moment, query: str = "") -> MomentOut:
     plain = {name: getattr(moment, name) for name in moment.__dataclass_fields__ if name != "thumbnail"}
     url = video_url(moment.video_id)
     plain |= {
-        "path": printable(str(moment.path)),
+        "path": printable(str(moment.path)) if moment.path.name else "",
         "matched": spellings_of_terms(query, f"{moment.title} {moment.words} {moment.on_screen}") if query else [],
         "thumbnail_url": f"{url}/thumbnails/{moment.thumbnail.stem}" if moment.thumbnail else None,
         "media_url": f"{url}/media",
     }
-    return (LinkOut if isinstance(moment, Link) else MomentOut)(**plain)
+    return {Link: LinkOut, BinClip: ClipOut}.get(type(moment), MomentOut)(**plain)
 
 
 def moments_out(moments: Iterable[Moment], query: str = "") -> list[Any]:
@@ -133,6 +143,17 @@ def moments_out(moments: Iterable[Moment], query: str = "") -> list[Any]:
 def summary_out(summary: Summary) -> SummaryOut:
     moments = moments_out(summary.moments, summary.query)
     return SummaryOut(query=summary.query, moments=moments, notices=summary.notices, guides=summary.guides)
+
+
+def playback_of(video_id: str, source: Source) -> Playback:
+    return Playback(
+        offline=source.offline,
+        duration=source.media.duration,
+        media_url=f"{video_url(video_id)}/media",
+        plays_in_browsers=not source.offline and bool(media_type(video_id, source)),
+        preview_url=f"{video_url(video_id)}/preview/",
+        preview_seconds=float(PIECE_SECONDS),
+    )
 
 
 def video_out(video: Video, source: Source) -> VideoOut:
@@ -145,11 +166,7 @@ def video_out(video: Video, source: Source) -> VideoOut:
     made: dict[str, Any] = {
         "path": printable(str(source.path)),
         "title": video.metadata.title or printable(source.path.name),
-        "offline": source.offline,
         "strip": strip,
-        "media_url": f"{url}/media",
-        "plays_in_browsers": not source.offline and bool(media_type(video.id, source)),
-        "preview_url": f"{url}/preview/",
-        "preview_seconds": float(PIECE_SECONDS),
+        **playback_of(video.id, source).model_dump(),
     }
     return VideoOut(**{name: made[name] if name in made else getattr(video, name) for name in VideoOut.model_fields})

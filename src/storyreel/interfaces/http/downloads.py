@@ -3,7 +3,7 @@
 import shutil
 import tempfile
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -17,9 +17,10 @@ from starlette.types import Receive, Scope, Send
 from storyreel.archive import Archive
 from storyreel.core import limits
 from storyreel.core.errors import StoryreelError, UsageError
+from storyreel.core.options import ExportOptions
 from storyreel.core.records import Cut, Moment
 from storyreel.interfaces.fields import VIDEO_ID, moments_at
-from storyreel.interfaces.http.answers import VideoOut, video_out
+from storyreel.interfaces.http.answers import Playback, VideoOut, playback_of, video_out
 from storyreel.interfaces.http.media_types import media_type
 from storyreel.interfaces.http.questions import TheArchive
 from storyreel.interfaces.http.queues import STOPPED, Abandoned, TheQueues
@@ -72,6 +73,12 @@ def video(archive: TheArchive, video_id: VideoId) -> VideoOut:
     return video_out(archive.video(video_id), archive.source(video_id))
 
 
+@router.get("/videos/{video_id}/playback")
+def playback(archive: TheArchive, video_id: VideoId) -> Playback:
+    """Only how to play it."""
+    return playback_of(video_id, archive.source(video_id))
+
+
 @router.get("/videos/{video_id}/thumbnails/{keyframe}", **BINARY)
 def thumbnail(archive: TheArchive, video_id: VideoId, keyframe: Number) -> Response:
     return Response(archive.thumbnail(video_id, keyframe).read_bytes(), media_type="image/jpeg", headers=KEEP)
@@ -105,13 +112,13 @@ def transcript(archive: TheArchive, video_id: VideoId, format: Literal["srt", "v
 
 @router.post("/export", **BINARY)
 async def export(request: Request, archive: TheArchive, queues: TheQueues, asked: ExportRequest) -> Response:
-    """The moments as a reel, a timeline, a storyboard, a contact sheet, a list or clips."""
-    title = asked.options(archive)["title"]
-    if asked.format not in ("mp4", "zip"):
-        write = partial(write_export, archive, asked)
-        return await queues.exports.run(request, partial(download, title, asked.format, write))
+    """The moments or a bin as a reel, a timeline, a storyboard, a contact sheet, a list or clips."""
     # Looked up first, so that a request that cannot be met does not wait behind a render to hear it.
-    cuts = await queues.exports.run(request, lambda _: cuts_to_render(archive, asked))
+    title, moments = await queues.exports.run(request, lambda _: wanted(archive, asked))
+    if asked.format not in ("mp4", "zip"):
+        write = partial(write_export, archive, moments, asked.options(archive) | {"title": title})
+        return await queues.exports.run(request, partial(download, title, asked.format, write))
+    cuts = await queues.exports.run(request, lambda _: cuts_to_render(archive, moments, asked.options(archive)))
     with request.app.state.tickets.watching(asked.ticket) as watcher:
         write = partial(render_in_child, title, cuts, watcher)
         return await queues.renders.run(request, partial(download, title, asked.format, write))
@@ -123,18 +130,22 @@ async def export_progress(request: Request, ticket: str) -> Rendered:
     return request.app.state.tickets.progress(ticket)
 
 
-def moments_to_export(archive: Archive, asked: ExportRequest) -> list[Moment]:
-    if not asked.moments:
+def wanted(archive: Archive, asked: ExportRequest) -> tuple[str, Sequence[Moment]]:
+    """The title and the moments."""
+    if asked.bin is not None and asked.moments:
+        raise UsageError("give moments or a bin, not both")
+    bin = None if asked.bin is None else archive.bins[asked.bin]
+    moments: Sequence[Moment] = bin.clips if bin else moments_at(archive, asked.moments)
+    if not moments:
         raise UsageError("there are no moments to export")
-    return moments_at(archive, asked.moments)
+    return asked.options(archive)["title"] or (bin.name if bin else ""), moments
 
 
-def write_export(archive: Archive, asked: ExportRequest, file: Path, _: Abandoned) -> None:
-    archive.export(moments_to_export(archive, asked), file, **asked.options(archive))
+def write_export(archive: Archive, moments: Sequence[Moment], options: ExportOptions, file: Path, _: Abandoned) -> None:
+    archive.export(moments, file, **options)
 
 
-def cuts_to_render(archive: Archive, asked: ExportRequest) -> list[Cut]:
-    moments, options = moments_to_export(archive, asked), asked.options(archive)
+def cuts_to_render(archive: Archive, moments: Sequence[Moment], options: ExportOptions) -> list[Cut]:
     handles = options["handles"]
     if sum(each.end - each.start + 2 * handles for each in moments) > limits.REQUEST_RENDER_SECONDS:
         raise UsageError(f"over HTTP, at most {limits.REQUEST_RENDER_SECONDS:,} s of video are rendered at once")

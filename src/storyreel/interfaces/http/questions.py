@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from contextlib import nullcontext, suppress
 from functools import partial
 from typing import Annotated, Any
 
@@ -145,7 +146,13 @@ def enrich(archive: TheArchive, asked: EnrichRequest) -> Response:
 @router.post("/moments")
 def moments(archive: TheArchive, asked: MomentsRequest) -> Moments:
     """A hand-picked list, with its titles, words and thumbnails."""
-    return Moments(moments=moments_out(moments_at(archive, asked.moments)), notices=[])
+    found = []
+    for place in asked.moments:
+        with suppress(UsageError) if asked.skip_missing else nullcontext():
+            found += moments_at(archive, [place])
+    missing = len(asked.moments) - len(found)
+    notice = f"Left out, as not in this archive: {missing} of the {len(asked.moments)} moments."
+    return Moments(moments=moments_out(found), notices=[notice] if missing else [])
 
 
 @router.get("/archive")

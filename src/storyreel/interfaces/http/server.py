@@ -11,7 +11,6 @@ from fastapi import FastAPI
 from storyreel.archive import Archive
 from storyreel.core.errors import ClusterError, StoryreelError, UsageError
 from storyreel.interfaces.http.guard import MEGABYTE, SET_A_TOKEN, is_loopback
-from storyreel.interfaces.http.service import create_app
 
 log = logging.getLogger(__name__)
 
@@ -23,10 +22,10 @@ class Server(uvicorn.Server):
         await super().shutdown(sockets)
 
 
-def run(archive: Archive, host: str, port: int) -> None:
+def run(app: FastAPI, host: str, port: int) -> None:
+    archive: Archive = app.state.archive
     if not archive.settings.token and not is_loopback(host):
         raise UsageError(f"on {host or 'every address'} others could read the archive: {SET_A_TOKEN}")
-    app = create_app(archive)
     is_ipv6 = ":" in host
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if is_ipv6 else socket.AF_INET)

@@ -13,9 +13,17 @@ from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException as StarletteError
 
 from storyreel.archive import Archive
-from storyreel.core.errors import InputError, NotFoundError, OfflineError, StoryreelError, UsageError
+from storyreel.core.errors import (
+    ConflictError,
+    InputError,
+    NotFoundError,
+    OfflineError,
+    ReadOnlyError,
+    StoryreelError,
+    UsageError,
+)
 from storyreel.core.words import printable
-from storyreel.interfaces.http import downloads, questions
+from storyreel.interfaces.http import bins, downloads, questions
 from storyreel.interfaces.http.answers import Error, Health
 from storyreel.interfaces.http.guard import MEGABYTE, Guard, check_token, session_cookie
 from storyreel.interfaces.http.queues import Queues
@@ -30,15 +38,23 @@ PAGE_HEADERS = {
     "cache-control": "no-cache",
 }
 # The most particular kind of an error decides. What is left is the archive, a model or the cluster being unavailable.
-STATUSES = {NotFoundError: 404, OfflineError: 409, UsageError: 400, InputError: 400, StoryreelError: 503}
+STATUSES = {
+    ReadOnlyError: 403,
+    NotFoundError: 404,
+    ConflictError: 409,
+    OfflineError: 409,
+    UsageError: 400,
+    InputError: 400,
+    StoryreelError: 503,
+}
 ERRORS: dict[int | str, dict[str, Any]] = {
     status: {"model": Error, "description": meaning}
     for status, meaning in {
         400: "The request cannot be meant",
         401: "The token is missing or wrong",
-        403: "The peer, a proxy, the Host or the Origin is refused",
-        404: "There is no such video",
-        409: "The video's file is offline",
+        403: "The peer, a proxy, the Host or the Origin is refused, or bins are read-only",
+        404: "There is no such video, bin or clip",
+        409: "The video's file is offline, or someone else has changed the bin",
         413: "The request is too large",
         422: "The request does not fit the schema",
         503: "The service is busy, as Retry-After then shows, or the archive, a model or the cluster is unavailable",
@@ -50,19 +66,23 @@ FAULTS_NAMED = 5
 basics = APIRouter()
 
 
-def create_app(archive: Archive) -> FastAPI:
-    """With no token in the archive's settings, it answers only this machine's user, whichever server runs it."""
+def create_app(archive: Archive, *, read_only: bool = False) -> FastAPI:
+    """With no token in the archive's settings, it answers only this machine's user, whichever server runs it.
+
+    It changes nothing in the archive but its bins, and with `read_only` not even those.
+    """
     settings = archive.settings
     check_token(settings.token.get_secret_value())
     # The plain FastAPI would load its docs page from a CDN.
     app: FastAPI = FastAPIOffline(title="storyreel", version=version("storyreel"), redoc_url=None, responses=ERRORS)
     app.state.archive, app.state.queues, app.state.tickets = archive, Queues(), Tickets()
+    app.state.read_only = read_only
     app.state.previews = PreviewCache(settings.previews_folder, settings.preview_cache_mb * MEGABYTE)
     app.add_middleware(Guard, token=settings.token.get_secret_value())
     app.include_router(basics)
     # The guard does the checking. This only tells the docs page to ask for the token.
     described = [Depends(HTTPBearer(auto_error=False))] if settings.token else []
-    for router in (questions.router, downloads.router):
+    for router in (questions.router, downloads.router, bins.router):
         app.include_router(router, prefix="/api", dependencies=described)
     for kind, status in STATUSES.items():
         app.add_exception_handler(kind, answering(status))
@@ -102,7 +122,12 @@ async def misfit(request: Request, error: Exception) -> Response:
     faults = [(".".join(map(str, each["loc"])), each) for each in cast(RequestValidationError, error).errors()]
     if blank := next((place for place, fault in faults if fault["input"] == ""), None):
         return error_response(400, f"{blank} has an empty value; leave it out if it is not wanted")
-    return error_response(422, "; ".join(f"{place}: {fault['msg']}" for place, fault in faults[:FAULTS_NAMED]))
+    return error_response(422, "; ".join(f"{place}: {in_words(fault)}" for place, fault in faults[:FAULTS_NAMED]))
+
+
+def in_words(fault: dict[str, Any]) -> str:
+    """Only a video's id has a pattern."""
+    return "that is not a video's id; it may be cut off" if fault["type"] == "string_pattern_mismatch" else fault["msg"]
 
 
 async def out_of_memory(request: Request, error: Exception) -> Response:
