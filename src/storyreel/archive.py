@@ -385,6 +385,15 @@ class Archive:
                 raise NotFoundError(f"the archive has no thumbnail {keyframe} of {video_id}")
             return file
 
+    def frame(self, video: PathLike, time: float) -> bytes:
+        """The picture at a time, as a JPEG of at most 1280×720, from the video itself."""
+        from storyreel.media.frames import frame_at
+
+        with self._looking_up() as answerer:
+            place = answerer.anchor(video, time)
+            source = source_of(answerer.reader, answerer.reader.facts(place.video).id)
+        return frame_at(source, place.start)
+
     def warm_up(self) -> None:
         """Loads every model and index that a question can need, so that the first one is as quick as the rest."""
         from storyreel.workflows.ask import warm_up

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from storyreel.core.records import Cut, Media
-from storyreel.export.rates import frame_rate
+from storyreel.export.rates import editing_rate, frame_rate
 
 DROPPED_AT_30 = 2
 # Sound often runs on for part of a frame. Under this share of one, the frame does not count.
@@ -49,6 +49,11 @@ def first_timecode(media: Media, rate: Fraction) -> tuple[Clock, int]:
     clock = Clock(rate, mark != ":" and round(rate) % 30 == 0)
     own_base = max(round(frame_rate(media)), 1) if media.width else clock.base
     return clock, clock.frame(int(hours), int(minutes), int(seconds), int(frames) * clock.base // own_base)
+
+
+def timecode_at(media: Media, time: float) -> str:
+    clock, zero = first_timecode(media, rate := editing_rate(media))
+    return clock.label(zero + max(round((time - media.picture_start) * rate), 0))
 
 
 def frame_count(media: Media, rate: Fraction) -> int:

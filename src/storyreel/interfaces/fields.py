@@ -3,7 +3,7 @@
 A video is always named by its id, so no request can name a file.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
@@ -17,6 +17,7 @@ from storyreel.core.filters import ClusterQuery, Date, FieldValues, Folders, Nam
 from storyreel.core.options import Exclusions, Pins, Remap, Videos
 from storyreel.core.records import Moment
 
+FAULTS_NAMED = 5
 VIDEO_ID = r"^[0-9a-f]{32}$"
 VideoId = Annotated[str, Field(pattern=VIDEO_ID)]
 Time = Annotated[float, Field(ge=0, le=limits.DURATION_SECONDS)]
@@ -130,3 +131,13 @@ def field_for(option: Option) -> Any:
 
 def value_of(option: Option, sent: Any, archive: Archive) -> Any:
     return None if sent is None else spelling_of(option).read(archive, sent)
+
+
+def place_of(fault: Mapping[str, Any]) -> str:
+    return ".".join(map(str, fault["loc"]))
+
+
+def misfits_in_words(faults: Sequence[Mapping[str, Any]]) -> str:
+    """From pydantic's errors. Only a video's id has a pattern."""
+    plainer = {"string_pattern_mismatch": "that is not a video's id; it may be cut off"}
+    return "; ".join(f"{place_of(each)}: {plainer.get(each['type'], each['msg'])}" for each in faults[:FAULTS_NAMED])

@@ -2,7 +2,7 @@
 
 import base64
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any, ClassVar, Literal
 
 from pydantic import ConfigDict, Field, create_model
@@ -33,9 +33,11 @@ class WithOptions(Strict):
         return {option.name: value_of(option, getattr(self, option.name), archive) for option in self.declared}
 
 
-def taking[Model: WithOptions](group: Any, *, in_url: bool = False) -> Callable[[type[Model]], type[Model]]:
+def taking[Model: WithOptions](
+    group: Any, *, in_url: bool = False, but: Collection[str] = ()
+) -> Callable[[type[Model]], type[Model]]:
     """Gives a request a field for each option of the group that may be served."""
-    options = [option for option in options_of(group).values() if option.served]
+    options = [option for option in options_of(group).values() if option.served and option.name not in but]
     if in_url:
         options = [option for option in options if spelling_of(option).fits_url]
     fields = {option.name: field_for(option) for option in options}

@@ -31,6 +31,7 @@ COMMANDS = (
     keeping.migrate,
     keeping.train,
     serving.serve,
+    serving.mcp,
 )
 
 app = Typer(

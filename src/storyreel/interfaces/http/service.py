@@ -23,6 +23,7 @@ from storyreel.core.errors import (
     UsageError,
 )
 from storyreel.core.words import printable
+from storyreel.interfaces.fields import misfits_in_words, place_of
 from storyreel.interfaces.http import bins, downloads, questions
 from storyreel.interfaces.http.answers import Error, Health
 from storyreel.interfaces.http.guard import MEGABYTE, Guard, check_token, session_cookie
@@ -61,7 +62,6 @@ ERRORS: dict[int | str, dict[str, Any]] = {
     }.items()
 }
 CAUSE_CHARACTERS = 2000
-FAULTS_NAMED = 5
 
 basics = APIRouter()
 
@@ -119,15 +119,10 @@ def error_response(status: int, cause: str) -> Response:
 
 async def misfit(request: Request, error: Exception) -> Response:
     """An empty string is a usage error wherever it stands, as it is for the filters that take text."""
-    faults = [(".".join(map(str, each["loc"])), each) for each in cast(RequestValidationError, error).errors()]
-    if blank := next((place for place, fault in faults if fault["input"] == ""), None):
+    faults = cast(RequestValidationError, error).errors()
+    if blank := next((place_of(fault) for fault in faults if fault["input"] == ""), None):
         return error_response(400, f"{blank} has an empty value; leave it out if it is not wanted")
-    return error_response(422, "; ".join(f"{place}: {in_words(fault)}" for place, fault in faults[:FAULTS_NAMED]))
-
-
-def in_words(fault: dict[str, Any]) -> str:
-    """Only a video's id has a pattern."""
-    return "that is not a video's id; it may be cut off" if fault["type"] == "string_pattern_mismatch" else fault["msg"]
+    return error_response(422, misfits_in_words(faults))
 
 
 async def out_of_memory(request: Request, error: Exception) -> Response:

@@ -1,0 +1,1 @@
+"""The archive as tools for an assistant, by the Model Context Protocol."""
