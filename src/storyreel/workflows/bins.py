@@ -88,9 +88,9 @@ class Bins:
 
         def trimmed(clips: Clips) -> Clips:
             with looking_up(self._workspace) as answerer:
-                ends = answerer.anchor(clips[bin_edits.index_of(clips, clip)].video_id, (start, end))
+                ends = answerer.anchor(clips[bin_edits.index_of(clips, clip)].video_id, (start, max(start, end)))
             if ends.start >= ends.end:
-                raise UsageError("a clip must end after it starts")
+                raise UsageError("a clip must end after it starts, and start before its video ends")
             return bin_edits.trimmed(clips, clip, round(ends.start, 6), round(ends.end, 6), was)
 
         return self._change(bin, "trimming", trimmed)

@@ -1,4 +1,4 @@
-"""The renderer process: reads one `Render` from standard input, and answers with its progress, then its error or None."""
+"""The renderer process: reads one `Render` from standard input, and sends its progress, then its error or None."""
 
 import os
 import pickle
