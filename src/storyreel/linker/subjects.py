@@ -14,7 +14,7 @@ def subjects_at(reader: Reader, spans: list[Span]) -> Floats:
     subjects, videos = np.zeros((len(spans), WIDTH), np.float32), np.array([span.video for span in spans])
     times = np.array([span.time for span in spans])
     for video in set(videos.tolist()) if stored_fitting(reader) else ():
-        if (data := reader.links.rows_of(video)) and are_whole(data):
+        if (data := reader.links.rows_of([video]).get(video)) and are_whole(data):
             rows = np.frombuffer(data, ROW)
             subjects[videos == video] = rows["vector"][
                 np.searchsorted(rows["start"][1:], times[videos == video], "right")

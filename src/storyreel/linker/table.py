@@ -1,10 +1,11 @@
 """Every segment's row in memory. A commit costs only the videos that it changed, and a refit is loaded on the side."""
 
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import batched
 from typing import NamedTuple, Self
 
@@ -24,6 +25,7 @@ PROMPT_ROWS = 10_000
 # For questions that began a few commits ago.
 KEPT_STATES = 8
 VIDEOS_A_PART = 4096
+CATCHING_UP_ROUNDS = 3
 
 
 class LivePart(NamedTuple):
@@ -63,20 +65,23 @@ class LinkTable:
 
     @classmethod
     def read(cls, reader: Reader) -> Self:
-        """Rows are in order of content id, so ties fall the same way in every copy."""
-        videos, fitting, change = reader.live_videos(), stored_fitting(reader), reader.last_change()
-        model = load_model(reader) or stand_in_model(reader, videos)
-        stored = reader.links.rows_by_video() if fitting else {}
-        parts = []
+        return cls.read_in_turns(partial(nullcontext, reader))
+
+    @classmethod
+    def read_in_turns(cls, reading: Callable[[], AbstractContextManager[Reader]]) -> Self:
+        """Each part may be read from a later state. Bringing the table up to date then reads what changed again.
+
+        Rows are in order of content id, so ties fall the same way in every copy.
+        """
+        with reading() as reader:
+            videos, change = reader.live_videos(), reader.last_change()
+            model = load_model(reader) or stand_in_model(reader, videos)
+            table = cls(model, stored_fitting(reader), reader.spaces, [], change, reader.stamp_of_change(change))
         # In several parts, since other threads have to wait while one is put together.
         for some in batched(videos, VIDEOS_A_PART, strict=False):
-            rows = {video: stored.pop(video, b"") for video in some}
-            if not are_whole(b"".join(rows.values())):
-                rows = {video: data if are_whole(data) else b"" for video, data in rows.items()}
-            parts.append(
-                LivePart.of({each: data or rows_made_here(reader, model, each) for each, data in rows.items()})
-            )
-        return cls(model, fitting, reader.spaces, parts, change, reader.stamp_of_change(change))
+            with reading() as reader:
+                table.parts.append(LivePart.of(table._rows_for(reader, some)))
+        return table
 
     @cached_property
     def size(self) -> int:
@@ -95,17 +100,21 @@ class LinkTable:
             return self
         changed = reader.links.videos_changed_after(self.change)
         parts = [each.without(changed) for each in self.parts]
-        is_stored = stored_fitting(reader) == self.fitting
-        new = {}
-        for video in filter(reader.files.paths_of, changed):
-            data = reader.links.rows_of(video) if is_stored else b""
-            new[video] = data if data and are_whole(data) else rows_made_here(reader, self.model, video)
+        new = self._rows_for(reader, changed)
         if new:
             # A part joins the new rows if it is no larger, so that there are few parts and a row seldom moves.
             while parts and len(parts[-1].part.spans) <= len(new) and len(parts[-1].alive) <= PROMPT_ROWS // 2:
                 new = parts.pop().by_video() | new
             parts.append(LivePart.of(new))
         return replace(self, parts=parts, change=change, stamp=reader.stamp_of_change(change))
+
+    def _rows_for(self, reader: Reader, videos: Sequence[int]) -> dict[int, bytes]:
+        """Of those that are still in the archive."""
+        is_stored = self.fitting is not None and stored_fitting(reader) == self.fitting
+        rows = {video: data if is_stored else b"" for video, data in reader.links.rows_of(videos).items()}
+        if not are_whole(b"".join(rows.values())):
+            rows = {video: data if are_whole(data) else b"" for video, data in rows.items()}
+        return {video: data or rows_made_here(reader, self.model, video) for video, data in rows.items()}
 
 
 def rows_made_here(reader: Reader, model: LinkModel, video: int) -> bytes:
@@ -146,10 +155,14 @@ class Tables:
 
 
 def read_aside(folder: ArchiveFolder, result: Future[LinkTable]) -> None:
+    """In short transactions. A long one would let SQLite's log grow, and some commit would then have to copy it all."""
     try:
-        with reading(folder) as reader:
-            table = LinkTable.read(reader)
+        table = LinkTable.read_in_turns(partial(reading, folder))
         _ = [each.part.key_words for each in table.parts]
+        # A question must not be left with all the videos that were committed meanwhile.
+        for _round in range(CATCHING_UP_ROUNDS):
+            with reading(folder) as reader:
+                table = table.brought_up_to(reader) if table.leads_to(reader) else table
         result.set_result(table)
     except Exception as error:  # It is raised in the question that takes the result.
         result.set_exception(error)

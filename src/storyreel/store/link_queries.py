@@ -4,8 +4,9 @@ Rows are blocks of one of two kinds. A new model's rows go into the spare kind, 
 which puts the model to use is a small one.
 """
 
+import json
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from storyreel.store.queries import Queries
@@ -42,8 +43,12 @@ class LinkQueries(Queries):
     def rows_by_video(self) -> dict[int, bytes]:
         return dict(self._rows("SELECT video, data FROM blocks WHERE kind = ?", self.kind()))
 
-    def rows_of(self, video: int) -> bytes:
-        return self._value("SELECT data FROM blocks WHERE video = ? AND kind = ?", video, self.kind()) or b""
+    def rows_of(self, videos: Sequence[int]) -> dict[int, bytes]:
+        """Of those that have a file, in the order given. One with no stored rows has no bytes."""
+        query = """SELECT asked.value, coalesce(data, x'') FROM json_each(?) AS asked
+                   LEFT JOIN blocks ON video = asked.value AND kind = ?
+                   WHERE EXISTS (SELECT 1 FROM files WHERE files.video = asked.value)"""
+        return dict(self._rows(query, json.dumps(videos), self.kind()))
 
     def videos_without_rows(self) -> list[int]:
         query = "SELECT video FROM files WHERE video IS NOT NULL EXCEPT SELECT video FROM blocks WHERE kind = ?"
