@@ -11,10 +11,10 @@ TOKEN = "a-token-for-the-tests"
 
 
 @contextmanager
-def service_process(archive, *arguments, **environment):
+def service_process(archive, *arguments, command="serve", **environment):
     """Gives the process and its URL."""
-    command = [sys.executable, "-m", "storyreel", "serve", "--archive", archive, "--port", "0", *arguments]
-    with subprocess.Popen(command, env=os.environ | environment, stderr=subprocess.PIPE, text=True) as process:
+    words = [sys.executable, "-m", "storyreel", command, "--archive", archive, "--port", "0", *arguments]
+    with subprocess.Popen(words, env=os.environ | environment, stderr=subprocess.PIPE, text=True) as process:
         try:
             port = next(found[1] for line in process.stderr if (found := re.search(r"Serving http.*:(\d+)", line)))
             threading.Thread(target=lambda: sys.stderr.writelines(process.stderr), daemon=True).start()

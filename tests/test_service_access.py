@@ -74,4 +74,4 @@ def test_a_weak_token_is_refused(tmp_path, token):
 def test_serve_refuses_before_it_listens(tmp_path, monkeypatch, host, token, cause):
     monkeypatch.setattr(socket, "create_server", lambda *_, **__: pytest.fail("it would have listened"))
     with pytest.raises(UsageError, match=cause):
-        run(Archive(tmp_path / "archive", token=token), host, 0)
+        run(create_app(Archive(tmp_path / "archive", token=token)), host, 0)

@@ -30,7 +30,7 @@ class Filling:
 
 
 def filling_for(workspace: Workspace, bin: Bin, text: str, given: FillOptions) -> Filling:
-    options = SummaryOptions(**checked(FillOptions, given))
+    options = checked(SummaryOptions, checked(FillOptions, given))
     present = [clip for clip in bin.clips if clip.gap != REMOVED]
     if not text.strip() and options["videos"] is None:
         if not present:

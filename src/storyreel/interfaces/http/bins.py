@@ -1,6 +1,6 @@
 """The routes that read and change bins. They are the only ones that write to the archive."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query, Request
 from fastapi import Path as InPath
@@ -78,7 +78,8 @@ router = APIRouter(
 
 
 def bin_out(bin: Bin) -> BinOut:
-    return BinOut(**{name: getattr(bin, name) for name in BinOut.model_fields} | {"clips": moments_out(bin.clips)})
+    fields: dict[str, Any] = {name: getattr(bin, name) for name in BinOut.model_fields}
+    return BinOut(**fields | {"clips": moments_out(bin.clips)})
 
 
 @router.get("")

@@ -40,8 +40,8 @@ class Tools:
 
     def links(self, asked: requests.Links) -> Reply:
         """Find moments of other videos that go with this time or range. Those that are not `weak` are related."""
-        page = {"limit": asked.limit + 1, "offset": asked.offset}
-        found = self.archive.links(asked.video_id, asked.at, **page, **asked.options(self.archive))
+        options = asked.options(self.archive)
+        found = self.archive.links(asked.video_id, asked.at, limit=asked.limit + 1, offset=asked.offset, **options)
         notices = [] if asked.offset or any(not link.weak for link in found) else ["Nothing is related."]
         return self._page(found, asked.limit, asked.offset, notices)
 
@@ -49,7 +49,7 @@ class Tools:
         """Read what is said, and what is written on screen, in a stretch of a video."""
         stretch = self.archive.moment(asked.video_id, (asked.start, self._end_of(asked)))
         video = self.archive.video(asked.video_id)
-        lines = [
+        lines: list[dict[str, Any]] = [
             {"start": round(line.start, TIME_DIGITS), "end": round(line.end, TIME_DIGITS), kind: line.text}
             for kind, track in (("said", video.transcript), ("on_screen", video.screen_text))
             for line in track
