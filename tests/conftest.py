@@ -10,6 +10,8 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # The tests' own voice runs on ONNX R
 for name in [name for name in os.environ if name.startswith("STORYREEL_") and name != "STORYREEL_CACHE_DIR"]:
     del os.environ[name]
 
+from pages import browser, page, site  # noqa: E402, F401
+
 from storyreel import Archive  # noqa: E402
 from storyreel.core.settings import Settings  # noqa: E402
 from storyreel.models.loading import Models  # noqa: E402
@@ -94,15 +96,6 @@ def storyreel(tmp_path):
         return subprocess.run(command, cwd=tmp_path, env=os.environ | environment, capture_output=True, text=True)
 
     return run
-
-
-@pytest.fixture(scope="session")
-def browser(needs):
-    from playwright.sync_api import sync_playwright
-
-    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=needs(shutil.which("chromium"), "chromium"), args=quiet)
 
 
 @pytest.fixture(scope="session")

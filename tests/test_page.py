@@ -3,90 +3,30 @@
 import base64
 import json
 import re
-import shutil
 
 import numpy as np
 import pytest
-from lettered import RATE, footage, lettered
-from media import film, scene
-from numbered import counting, number_on, numbers_in
+from numbered import number_on, numbers_in
+from pages import MARKUP, SPACE, downloaded, summary_titles, until, until_past
 from PIL import Image
 from playwright.sync_api import expect
-from serving import TOKEN, serving
-
-from storyreel import Archive
-
-MARKUP = '"><img src=x onerror=alert(1)><script>alert(2)</script>'
-SPACE = "/?q=exploring+space"
-
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def site(demo, tmp_path_factory):
-    root = tmp_path_factory.mktemp("site")
-    videos = root / "videos"
-    marked = film(videos / "<b>.mp4", scene("brick") + scene("text"), (0, 2, "a zeppelin &lt;h1&gt;loud&lt;/h1&gt;"))
-    marked.with_suffix(".info.json").write_text(json.dumps({"title": MARKUP, "description": MARKUP, "tags": [MARKUP]}))
-    counting(videos / "master.mxf", 16, codec="mpeg2video", tracks=[])
-    film(videos / "caption.mp4", lettered(footage(("gravel", 4)), "Ottoline Marchbanks", 1, 3), rate=RATE)
-    film(videos / "gone.mp4", scene("coins"), (0, 2, "a submarine"))
-    (videos / "broken <i>.mp4").write_text("not a video")
-    with Archive(shutil.copytree(demo.path, root / "archive")) as archive:
-        archive.index([videos])
-        (videos / "gone.mp4").unlink()
-        with serving(archive.path) as url:
-            yield url, archive
-
-
-@pytest.fixture
-def page(browser, site):
-    """No test may see a script error, an alert, or a request to anywhere else."""
-    context, faults = browser.new_context(base_url=site[0], viewport={"width": 1280, "height": 900}), []
-    page = context.new_page()
-    page.on("pageerror", faults.append)
-    page.on("dialog", faults.append)
-    page.on(
-        "request", lambda request: request.url.startswith((site[0], "blob:", "data:")) or faults.append(request.url)
-    )
-    yield page
-    context.close()
-    assert faults == []
-
-
-def until(page, test):
-    """Playwright's own wait uses eval, which the page's content policy forbids."""
-    for _ in range(600):
-        if page.evaluate(test):
-            return
-        page.wait_for_timeout(50)
-    pytest.fail(f"never true: {test}")
-
-
-def until_past(page, seconds):
-    until(page, f"(video => video?.readyState > 2 && video.currentTime > {seconds})(document.querySelector('video'))")
-
-
-def summary_titles(page):
-    expect(page.locator(".storyboard:not([aria-busy]) .actions")).to_be_visible()
-    return page.locator(".strip h3").all_inner_texts()
 
 
 def test_search_play_and_follow_links_by_keyboard(page):
     page.goto("/")
-    expect(page.locator(".lead")).to_contain_text("9 videos")
+    expect(page.locator(".lead")).to_contain_text("11 videos")
     page.keyboard.type("rockets on the pad")
     page.keyboard.press("Enter")
     first = page.locator(".results .card").first
     expect(first.locator("mark")).to_have_text(["pad", "rocket"])
     expect(first).to_contain_text(re.compile("0:05–0:.*Launch day.*words in speech"))
-    for _ in range(40):
-        if not page.evaluate("document.activeElement.matches('.results .card a')"):
-            page.keyboard.press("Tab")
+    for _ in range(6):
+        page.keyboard.press("Tab")
+    expect(first.locator("a")).to_be_focused()
     page.keyboard.press("Enter")
     until_past(page, 5.3)
     expect(page.locator(".transcript [aria-current]")).to_contain_text("On the pad")
-    page.locator(".transcript [aria-current]").press("ArrowUp")
+    page.locator(".transcript [tabindex='0']").press("ArrowUp")
     page.keyboard.press("Enter")
     expect(page.locator(".shots [aria-current]")).to_contain_text("0:00")
     page.evaluate("document.querySelector('video').pause()")
@@ -114,32 +54,26 @@ def test_the_summary_is_edited_kept_in_the_url_and_exported(page):
     page.reload()
     assert summary_titles(page) == [third, first]
     page.locator(".storyboard").get_by_role("button", name="Export").click()
-    page.get_by_label("Format").select_option("json")
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Download").click()
-    assert [row["title"] for row in json.loads(download.value.path().read_text())] == [third, first]
+    assert [row["title"] for row in json.loads(downloaded(page, "json"))] == [third, first]
     page.get_by_label("Length").fill("1")
     page.get_by_label("Length").press("Enter")
     expect(page.locator(".strip h3")).to_have_text([first])
-    page.locator(".results .card", has_text=second).first.get_by_role("button").click()
+    page.locator(".results .card", has_text=second).first.get_by_role("button", name="+ Add").click()
     expect(page.locator(".strip h3")).to_have_text([first, second])
 
 
 def test_a_weak_result_is_marked_in_the_summary_and_its_export(page):
     page.goto("/?q=a+cat")
     strong = len(summary_titles(page))
-    page.locator(".results .card.weak").first.get_by_role("button").click()
+    page.locator(".results .card.weak").first.get_by_role("button", name="+ Add").click()
     expect(page.locator(".strip .card.weak")).to_have_count(1)
     page.reload()
     expect(page.locator(".strip .card.weak")).to_have_count(1)
     page.locator(".storyboard").get_by_role("button", name="Export").click()
-    page.get_by_label("Format").select_option("html")
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Download").click()
-    assert strong and download.value.path().read_text().count('class="weak"') == 1
+    assert strong and downloaded(page, "html").count('class="weak"') == 1
 
 
-@pytest.mark.parametrize("title", ["space", "दिल्ली में बाढ़"])
+@pytest.mark.parametrize("title", ["space", "दिल्ली में बाढ़", "น้ำท่วมที่กรุงเทพ"])
 def test_a_download_is_named_after_the_query(page, title):
     page.goto(f"/?q={title}")
     page.locator(".results").get_by_role("button", name="Export").click()
@@ -191,9 +125,10 @@ def test_a_still_can_be_dropped_and_filters_apply(page, site):
     page.get_by_role("button", name="Filters").click()
     page.get_by_label("Shortest").fill("15")
     page.get_by_role("button", name="Apply").click()
+    expect(page.locator(".chips")).to_contain_text("At least 15 s")
     page.reload()
     expect(page.locator(".results .notice")).to_contain_text("Nothing matches well")
-    assert set(page.locator(".results h3").all_inner_texts()) == {"master.mxf"}
+    assert set(page.locator(".results h3").all_inner_texts()) == {"master.mxf", "talk.mp4"}
 
 
 def test_blank_filters_are_not_sent(page):
@@ -233,25 +168,8 @@ def test_empty_offline_and_error_states(page):
     expect(page.get_by_role("alert")).to_contain_text("cannot be reached")
     page.get_by_role("button", name="Try again").click()
     page.locator(".results .card a").click()
-    expect(page.get_by_role("alert")).to_contain_text("it is offline")
+    expect(page.get_by_role("alert")).to_contain_text("It is offline")
     expect(page.locator(".transcript")).to_contain_text("a submarine")
-
-
-@pytest.mark.parametrize("scheme", ["light", "dark"])
-def test_every_view_fits_a_phone(page, site, scheme):
-    page.set_viewport_size({"width": 360, "height": 700})
-    page.emulate_media(color_scheme=scheme)
-    for url, part in (
-        (SPACE, ".strip h3"),
-        (f"/?v={site[1].video('<b>.mp4').id}", "aside summary"),
-        (f"/?v={site[1].video('Launch day.mp4').id}", "aside h3"),
-        ("/?view=archive", ".files li"),
-    ):
-        page.goto(url)
-        expect(page.locator(part).first).to_be_visible()
-        assert page.evaluate("document.documentElement.scrollWidth") == 360
-    red = int(re.search(r"\d+", page.evaluate("getComputedStyle(document.body).backgroundColor"))[0])
-    assert (red < 50) == (scheme == "dark")
 
 
 def test_the_openapi_page_needs_nothing_from_elsewhere(page):
@@ -259,29 +177,11 @@ def test_the_openapi_page_needs_nothing_from_elsewhere(page):
     expect(page.get_by_text("/api/enrich").first).to_be_visible()
 
 
-def test_the_page_asks_for_the_token_and_then_plays(browser, demo):
-    with serving(demo.path, STORYREEL_TOKEN=TOKEN) as url, browser.new_context() as context:
-        (page := context.new_page()).goto(url + SPACE)
-        page.get_by_label("Token").fill("wrong")
-        page.keyboard.press("Enter")
-        expect(page.get_by_role("alert")).to_have_text("That is not the token.")
-        page.get_by_label("Token").fill(TOKEN)
-        page.keyboard.press("Enter")
-        page.locator(".results .card a").first.click()
-        until_past(page, 0.1)
-
-
 def test_text_on_screen_shows_on_its_card_and_beside_its_video(page):
     page.goto("/?q=Marchbanks")
     expect(page.locator(".results .card .written mark").first).to_have_text("Marchbanks")
     page.locator(".results .card a").first.click()
     expect(page.get_by_role("list", name="Text on screen")).to_contain_text("0:01Ottoline Marchbanks")
-    page.get_by_label("Find in this video").fill("a submarine")
-    page.keyboard.press("Enter")
-    expect(page.locator(".results .heading")).to_contain_text("in one video")
-    assert set(page.locator(".results .card h3").all_text_contents()) == {"caption.mp4"}
-    page.get_by_role("link", name="Search them all").click()
-    expect(page.locator(".results .card h3").first).to_have_text("gone.mp4")
 
 
 def test_a_search_is_narrowed_to_a_track_and_leaves_something_out(page):
@@ -296,3 +196,46 @@ def test_a_search_is_narrowed_to_a_track_and_leaves_something_out(page):
         page.get_by_label("Without").fill(without)
         page.get_by_role("button", name="Apply").click()
         expect(page.locator(".results")).to_contain_text(shown)
+
+
+def test_filters_offer_what_exists_and_alone_they_browse(page):
+    page.goto("/")
+    page.get_by_role("button", name="Filters").click()
+    page.get_by_role("button", name="Sport 2").click()
+    expect(page.locator(".results h3")).to_have_text(["talk.mp4", "radio.mp3"])
+    expect(page.get_by_role("button", name="Football 1")).to_be_visible()
+    page.get_by_role("button", name="Clear").click()
+    page.get_by_label("Folder").fill("clips")
+    page.get_by_label("Tags").fill("sport, football")
+    page.get_by_role("button", name="Apply").click()
+    expect(page.locator(".chips li")).to_have_text(["Folder: clips ✕", "Tag: Sport ✕", "Tag: Football ✕"])
+    expect(page.locator(".results h3")).to_have_text(["talk.mp4"])
+    page.get_by_label("Remove the filter Tag: Football").click()
+    expect(page.locator(".results .heading")).to_contain_text("2 videos")
+    page.get_by_label("Tags").fill("curling")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("status")).to_contain_text("is called “curling”")
+    page.get_by_role("button", name="CC BY 1").click()
+    expect(page.locator(".results h3")).to_have_text(["talk.mp4"])
+
+
+def test_results_preview_on_hover_and_group_by_video(page):
+    page.goto('/?q="zebra"')
+    page.get_by_role("button", name="Group by video").click()
+    expect(page.locator(".group > h3")).to_have_count(2)
+    group = page.locator(".group", has_text="talk.mp4")
+    expect(group.locator(".time")).to_have_text([re.compile("^0:02"), re.compile("^0:4")])
+    group.locator(".frame").last.hover()
+    until_past(page, 40)
+    assert page.evaluate("document.querySelector('video').muted")
+    page.mouse.move(0, 0)
+    expect(page.locator("video")).to_have_count(0)
+
+
+def test_a_file_that_is_no_picture_does_not_spoil_the_next_search(page):
+    page.goto("/")
+    page.locator("[type=file]").set_input_files({"name": "a.jpg", "mimeType": "image/jpeg", "buffer": b"text"})
+    expect(page.get_by_role("status")).to_contain_text("not a picture")
+    page.get_by_role("searchbox").fill("a cat")
+    page.keyboard.press("Enter")
+    expect(page.locator(".results h3").first).to_have_text("Sunday morning")

@@ -1,50 +1,45 @@
 // Requests to the service, and signing in where it wants a token.
-import { h } from "./dom.js";
+import { openDialog } from "./overlays.js";
+import { h } from "./view.js";
+import { submitting } from "./widgets.js";
+
+const UNREACHABLE = "The service cannot be reached. Is it still running?";
 
 let signingIn = null;
 
-export async function request(path, body, signal) {
-  const post = body && { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
-  const response = await fetch(path, { ...post, signal }).catch((error) => {
-    throw error.name === "AbortError" ? error : new Error("The service cannot be reached. Is it still running?");
+export const pause = (seconds) => new Promise((resolve) => setTimeout(resolve, 1000 * seconds));
+
+export async function request(path, { body, method = body ? "POST" : "GET", signal } = {}) {
+  const sent = body && { headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
+  const response = await fetch(path, { method, ...sent, signal }).catch((error) => {
+    throw error.name === "AbortError" ? error : new Error(UNREACHABLE);
   });
-  if (response.status === 401) {
-    await (signingIn ??= signIn().finally(() => (signingIn = null)));
-    return request(path, body, signal);
-  }
+  if (response.ok) return response;
+  if (response.status === 401) await (signingIn ??= signIn().finally(() => (signingIn = null)));
   // Playback waits for a busy service. What the user has asked for shows the refusal instead.
-  if (!body && response.headers.has("retry-after")) {
-    await new Promise((resolve) => setTimeout(resolve, 1000 * (Number(response.headers.get("retry-after")) || 1)));
-    return request(path, body, signal);
-  }
-  if (!response.ok) {
+  else if (method === "GET" && response.headers.has("retry-after")) await pause(Number(response.headers.get("retry-after")) || 1);
+  else {
     const answer = await response.json().catch(() => ({}));
-    throw new Error(answer.error || `The service answered ${response.status}.`);
+    throw Object.assign(new Error(answer.error || `The service answered ${response.status}.`), { status: response.status });
   }
-  return response;
+  return request(path, { body, method, signal });
 }
 
-export const ask = async (path, body, signal) => (await request(`/api/${path}`, body, signal)).json();
+export const ask = async (path, body, more) => (await request(`/api/${path}`, { body, ...more })).json();
 
 export const placeOf = ({ video_id, start, end, time, weak }) => ({ video_id, start, end, time, weak });
 
-function signIn() {
-  return new Promise((resolve) => {
-    const token = h("input", { type: "password", required: true, pattern: "\\s*[!-~]+\\s*", autocomplete: "current-password" });
-    const fault = h("p.fault", { role: "alert" });
-    async function submit(event) {
-      event.preventDefault();
-      const headers = { authorization: `Bearer ${token.value.trim()}` };
-      const response = await fetch("/api/session", { method: "POST", headers }).catch(() => null);
-      if (response?.ok) {
-        dialog.remove();
-        resolve();
-      } else fault.textContent = response ? "That is not the token." : "The service cannot be reached.";
-    }
-    const form = h("form", { onsubmit: submit }, h("h2", {}, "This archive needs its token"),
-      h("label", {}, "Token", token), fault, h("button.main", {}, "Open"));
-    const dialog = h("dialog", { onclose: () => dialog.showModal() }, form);
-    document.body.append(dialog);
-    dialog.showModal();
-  });
-}
+const signIn = () => new Promise((resolve) => openDialog("dialog", "Sign in", (close) => {
+  let fault = "";
+
+  async function submit({ token }) {
+    const headers = { authorization: `Bearer ${token.value.trim()}` };
+    const response = await fetch("/api/session", { method: "POST", headers }).catch(() => null);
+    if (response?.ok) resolve(close());
+    else fault = response ? "That is not the token." : UNREACHABLE;
+  }
+
+  return () => h("form", { onsubmit: submitting(submit) }, h("h2", {}, "This archive needs its token"),
+    h("label", {}, "Token", h("input", { name: "token", type: "password", required: true, pattern: "\\s*[!-~]+\\s*", autocomplete: "current-password" })),
+    h("p.fault", { role: "alert" }, fault), h("button.main", {}, "Open"));
+}, { stays: true }));

@@ -1,77 +1,50 @@
-// Shows the view that the URL names, and runs the search box.
-import { address, FILTERS, go, state } from "./address.js";
-import { ask } from "./api.js";
+// Draws the view that the URL names.
+import { go, state } from "./address.js";
+import { forgetStale } from "./answers.js";
 import { archiveView, homeView } from "./archive.js";
-import { fill, h, toast } from "./dom.js";
+import { binListView } from "./bin_list.js";
+import { binView } from "./bin_view.js";
+import { watchBins } from "./bins.js";
+import { header } from "./header.js";
+import { closeDialogs, overlays, toast } from "./overlays.js";
 import { resultsView } from "./results.js";
-import { keepStill, stillAt } from "./stills.js";
+import { isFiltered } from "./scope.js";
+import { restoreScroll } from "./scrolling.js";
+import { h, redraw, start } from "./view.js";
 import { watchView } from "./watch.js";
 
-const $ = (id) => document.getElementById(id);
-const form = $("ask"), main = document.querySelector("main");
-const FIELDS = ["q", ...FILTERS];
-let leaving = new AbortController();
+const NAMED_VIEWS = new Map([["archive", archiveView], ["bins", binListView], ["videos", resultsView]]);
 
-function show() {
-  leaving.abort();
-  leaving = new AbortController();
-  const now = state(), still = stillAt(now.get("still"));
-  for (const dialog of document.querySelectorAll("dialog.reel")) dialog.close();
-  for (const name of FIELDS) form.elements[name].value = now.get(name) ?? "";
-  const count = FILTERS.filter((name) => name !== "value" && now.has(name)).length;
-  $("show-filters").textContent = count ? `Filters · ${count}` : "Filters";
-  $("show-filters").classList.toggle("on", count > 0);
-  $("still").hidden = !still;
-  if (still) $("still").firstChild.src = still;
-  const isQuery = now.has("q") || now.has("still");
-  const view = now.has("v") ? watchView : now.get("view") === "archive" ? archiveView : isQuery ? resultsView : homeView;
-  fill(main, view(leaving.signal));
-  if (view === homeView) form.elements.q.focus();
-  else if (!form.contains(document.activeElement)) main.focus({ preventScroll: true });
+// It counts the moves from URL to URL. A view's own state lasts for one visit.
+let visit = 0, focusedVisit = null;
+
+function viewOf(route) {
+  if (route.has("v")) return watchView;
+  if (route.has("bin")) return binView;
+  return NAMED_VIEWS.get(route.get("view")) ?? (route.has("q") || route.has("still") || isFiltered(route) ? resultsView : homeView);
 }
 
-function search(still = state().get("still")) {
-  const typed = Object.fromEntries(FIELDS.map((name) => [name, form.elements[name].value.trim()]));
-  go(address({ ...typed, still: stillAt(still) && still }, new URLSearchParams()));
+function settle(main) {
+  restoreScroll(main);
+  if (focusedVisit === visit) return;
+  focusedVisit = visit;
+  if (viewOf(state()) === homeView) document.querySelector("[name=q]").focus();
+  else if (!document.activeElement.closest("header form")) main.focus({ preventScroll: true });
 }
 
-async function searchBy(file) {
-  if (file) await keepStill(file).then(search, () => toast("That file cannot be read."));
-}
-
-form.addEventListener("submit", (event) => (event.preventDefault(), search()));
-$("still").addEventListener("click", () => search(null));
-$("choose").addEventListener("click", () => $("file").click());
-$("file").addEventListener("change", ({ target }) => searchBy(target.files[0]).then(() => (target.value = "")));
-$("clear-filters").addEventListener("click", () => (FILTERS.forEach((name) => (form.elements[name].value = "")), search()));
-$("show-filters").addEventListener("click", async ({ target }) => {
-  $("filters").hidden = !$("filters").hidden;
-  target.ariaExpanded = !$("filters").hidden;
-  const { fields } = await ask("archive").catch(() => ({ fields: [] }));
-  fill($("fields"), fields.map((value) => h("option", { value })));
-});
-
-addEventListener("paste", (event) => searchBy(event.clipboardData.files[0]));
-for (const name of ["dragover", "dragleave", "drop"]) {
-  addEventListener(name, (event) => {
-    if (!event.dataTransfer.types.includes("Files")) return;
-    event.preventDefault();
-    document.body.classList.toggle("dropping", name === "dragover");
-    if (name === "drop") searchBy(event.dataTransfer.files[0]);
-  });
-}
-addEventListener("keydown", (event) => {
-  if (event.key !== "/" || event.target.matches("input")) return;
-  event.preventDefault();
-  form.elements.q.focus();
-  form.elements.q.select();
-});
 addEventListener("click", (event) => {
   const link = event.target.closest("a[href]:not([download])");
-  if (link?.pathname !== "/" || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  if (link?.pathname !== "/" || link.origin !== location.origin || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
   go(link.href);
-  scrollTo(0, 0);
 });
-addEventListener("popstate", show);
-show();
+addEventListener("popstate", () => {
+  visit += 1;
+  forgetStale();
+  closeDialogs();
+  redraw();
+});
+
+const page = () => [header({ visit }), h("main", { tabindex: -1, drawn: settle }, viewOf(state())({ key: visit })), overlays()];
+start(document.getElementById("app"), page, (error) => error.name !== "AbortError" && toast(error.message));
+watchBins();

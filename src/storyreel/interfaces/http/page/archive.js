@@ -1,7 +1,9 @@
 // The home view, and the view of what is indexed and what failed.
-import { address, state } from "./address.js";
-import { ask } from "./api.js";
-import { blank, clock, counted, h, load } from "./dom.js";
+import { freshAddress, state } from "./address.js";
+import { asked } from "./answers.js";
+import { h } from "./view.js";
+import { blank, failure } from "./widgets.js";
+import { clock, counted } from "./words.js";
 
 const PAGE = 100;
 const MOST_MINUTES = 90;
@@ -13,48 +15,44 @@ function length(seconds) {
 }
 
 const empty = () => blank("The archive is empty", h("p", {}, "Add videos with ", h("code", {}, "storyreel index FOLDER"), "."));
-const link = (changes) => address({ view: "archive", ...changes }, new URLSearchParams());
+const link = (changes) => freshAddress({ view: "archive", ...changes });
 
-export function homeView(signal) {
+export function homeView() {
   document.title = "storyreel";
-  const element = h("div.home");
-  load(element, async () => {
-    const { videos, seconds } = await ask("archive", null, signal);
-    const way = (heading, text) => h("li", {}, h("h2", {}, heading), h("p", {}, text));
-    return !videos ? empty() : [
-      h("h1", {}, "Find the moment"),
-      h("p.lead", {}, h("a", { href: link({}) }, counted(videos, "video")), `, ${length(seconds)} in all`),
-      h("ul.ways", {},
-        way("Describe it", "Say what is shown or talked about, such as a flooded street at night."),
-        way("Quote it", "Put words in double quotes to find exactly where they are said."),
-        way("Show it", "Drop or paste a still anywhere on this page to find footage like it.")),
-    ];
-  });
-  return element;
+  const overview = asked("archive"), { videos, seconds } = overview.value ?? {};
+  const way = (heading, text) => h("li", {}, h("h2", {}, heading), h("p", {}, text));
+  return h("div.home", {}, overview.error ? failure(overview) : videos === 0 ? empty() : videos && [
+    h("h1", {}, "Find the moment"),
+    h("p.lead", {}, h("a", { href: "/?view=videos" }, counted(videos, "video")), `, ${length(seconds)} in all`),
+    h("ul.ways", {},
+      way("Describe it", "Say what is shown or talked about, such as a flooded street at night."),
+      way("Quote it", "Put words in double quotes to find exactly where they are said."),
+      way("Show it", "Drop or paste a still anywhere on this page to find footage like it.")),
+  ]);
 }
 
-export function archiveView(signal) {
+export function archiveView() {
   document.title = "Archive · storyreel";
-  const element = h("section.archive", {}, h("p.aside", {}, "Loading…"));
-  const status = state().get("status"), offset = Math.max(parseInt(state().get("offset")) || 0, 0);
-  load(element, async () => {
-    const page = new URLSearchParams({ limit: PAGE, offset, ...(status && { status }) });
-    const [overview, files] = await Promise.all([ask("archive", null, signal), ask(`files?${page}`, null, signal)]);
-    const all = Object.values(overview.files).reduce((sum, count) => sum + count, 0);
-    const total = status ? overview.files[status] ?? 0 : all;
-    const tab = (name, count, text) => h("a", { href: link({ status: name }), "aria-current": name === status && "page" },
-      h("strong", {}, count.toLocaleString("en")), text);
-    return !all ? empty() : [
-      h("div.heading", {}, h("h1", {}, "Archive"), h("p", {},
-        `${counted(overview.videos, "video")} · ${length(overview.seconds)} · ${counted(overview.keyframes, "keyframe")} · ${overview.store}`)),
-      h("nav.tabs", { "aria-label": "Status" }, tab(null, all, "files"),
-        Object.entries(STATUSES).map(([name, text]) => tab(name, overview.files[name] ?? 0, text))),
-      files.length ? h("ul.files", {}, files.map(row)) : blank("There are none"),
-      h("p.actions", {}, offset && h("a", { href: link({ status, offset: Math.max(offset - PAGE, 0) }) }, "← Previous"),
-        offset + PAGE < total && h("a", { href: link({ status, offset: offset + PAGE }) }, "Next →")),
-    ];
-  });
-  return element;
+  const status = Object.keys(STATUSES).find((name) => name === state().get("status"));
+  const offset = Math.max(parseInt(state().get("offset")) || 0, 0);
+  const answers = [asked("archive"), asked(`files?${new URLSearchParams({ limit: PAGE, offset, ...(status && { status }) })}`)];
+  const failed = answers.find((each) => each.error), [overview, files] = answers.map((each) => each.value);
+  if (failed) return failure(failed);
+  if (!overview || !files) return h("section.archive", { "aria-busy": true }, h("p.aside", {}, "Loading…"));
+
+  const all = Object.values(overview.files).reduce((sum, count) => sum + count, 0);
+  const total = status ? overview.files[status] ?? 0 : all;
+  const tab = (name, count, text) => h("a", { href: link({ status: name }), "aria-current": name === status && "page" },
+    h("strong", {}, count.toLocaleString("en")), text);
+  return !all ? empty() : h("section.archive", {},
+    h("div.heading", {}, h("h1", {}, "Archive"),
+      h("p", {}, `${counted(overview.videos, "video")} · ${length(overview.seconds)} · ${counted(overview.keyframes, "keyframe")} · ${overview.store}`),
+      h("div.actions", {}, h("a", { href: "/?view=videos" }, "Browse the videos"))),
+    h("nav.tabs", { "aria-label": "Status" }, tab(undefined, all, "files"),
+      Object.entries(STATUSES).map(([name, text]) => tab(name, overview.files[name] ?? 0, text))),
+    files.length ? h("ul.files", {}, files.map(row)) : blank("There are none"),
+    h("p.actions", {}, offset && h("a", { href: link({ status, offset: Math.max(offset - PAGE, 0) }) }, "← Previous"),
+      offset + PAGE < total && h("a", { href: link({ status, offset: offset + PAGE }) }, "Next →")));
 }
 
 function row(file) {

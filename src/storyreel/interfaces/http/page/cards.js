@@ -1,40 +1,45 @@
-// A moment as a card.
+// A moment as a card, which plays while the pointer rests on it.
 import { watchAddress } from "./address.js";
-import { clock, h } from "./dom.js";
+import { picture, player } from "./player.js";
+import { h, redraw } from "./view.js";
+import { highlighted, stretch } from "./words.js";
 
-const UNSPACED = /^[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}\p{sc=Hangul}ー]/u;
-const LETTER = "[\\p{sc=Latin}\\p{sc=Cyrillic}\\p{sc=Greek}\\p{sc=Arabic}\\p{sc=Hebrew}\\p{N}]";
-const LEAD_CHARACTERS = 50;
+const RESTING_MILLISECONDS = 300;
 
-// Matched words hold only letters, digits and marks, so they need no escaping.
-function splitAt(text, words) {
-  const patterns = words.map((word) => (UNSPACED.test(word) ? word : `(?<!${LETTER})${word}(?!${LETTER})`));
-  return words.length ? text.split(new RegExp(`(${patterns.join("|")})`, "u")) : [text];
+let previewed = null, resting = 0;
+
+export const isPreviewed = (moment) => previewed === (moment.id ?? moment);
+
+function preview(moment, { pointerType }) {
+  clearTimeout(resting);
+  previewed = null;
+  if (moment?.thumbnail_url && pointerType === "mouse") resting = setTimeout(() => ((previewed = moment.id ?? moment), redraw()), RESTING_MILLISECONDS);
 }
 
-function highlighted(text, words, { fromMatch = false } = {}) {
-  const parts = splitAt(text, words);
-  if (fromMatch && parts.length > 1 && parts[0].length > LEAD_CHARACTERS) {
-    parts[0] = `… ${parts[0].slice(-LEAD_CHARACTERS).replace(/^\S*\s/, "")}`;
-  }
-  return parts.map((part, number) => (number % 2 ? h("mark", {}, part) : part));
+addEventListener("popstate", () => preview(null, {}));
+
+function looping({ video_id, start, end }) {
+  const tick = (video) => (video.currentTime >= end || video.ended) && ((video.currentTime = start), video.play().catch(() => {}));
+  return player({ video_id, start, isPlaying: true, isGlimpse: true, tick });
 }
 
-export function picture(url) {
-  return url ? h("img", { src: url, alt: "", loading: "lazy", draggable: "false" }) : h("span.sound", {}, "Sound only");
+export function frame(moment) {
+  return h("div.frame", { onpointerenter: (event) => preview(moment, event), onpointerleave: (event) => preview(null, event) },
+    moment.gap && !moment.thumbnail_url ? h("span.sound", {}, "Missing") : picture(moment.thumbnail_url),
+    isPreviewed(moment) && looping(moment), h("span.time", {}, stretch(moment)));
 }
 
-export function card(moment, { href = watchAddress(moment), tools, why = true } = {}) {
+export function card(moment, { href = watchAddress(moment), tools, why = true, ...props } = {}) {
   const facts = [moment.date, moment.language, moment.rights].filter(Boolean).join(" · ");
-  return h(moment.weak ? "li.card.weak" : "li.card", {},
-    h("a", { href, draggable: "false" },
-      h("div.frame", {}, picture(moment.thumbnail_url), h("span.time", {}, `${clock(moment.start)}–${clock(moment.end)}`)),
+  const marked = (text) => highlighted(text, moment.matched, { fromMatch: true });
+  return h(moment.weak ? "li.card.weak" : "li.card", props,
+    h("a", { href, draggable: "false" }, frame(moment),
       h("div.about", {},
         h("h3", { dir: "auto", title: moment.path }, highlighted(moment.title, moment.matched)),
-        moment.words && h("p.words", { dir: "auto" }, highlighted(moment.words, moment.matched, { fromMatch: true })),
-        moment.on_screen && h("p.words.written", { dir: "auto", title: "On screen" }, highlighted(moment.on_screen, moment.matched, { fromMatch: true })),
+        moment.words && h("p.words", { dir: "auto" }, marked(moment.words)),
+        moment.on_screen && h("p.words.written", { dir: "auto", title: "On screen" }, marked(moment.on_screen)),
         facts && h("p.facts", { dir: "auto" }, facts),
-        moment.adds && h("p.adds", { dir: "auto" }, `Adds ${moment.adds}`),
+        moment.adds && h("p.adds", { dir: "auto", title: moment.adds }, `Adds ${moment.adds}`),
         why && h("p.why", {}, moment.why.map((reason) => h("span", {}, reason))))),
     tools && h("div.tools", {}, tools));
 }

@@ -1,53 +1,82 @@
-// The dialog that exports a list of moments.
-import { state } from "./address.js";
-import { placeOf, request } from "./api.js";
-import { counted, h } from "./dom.js";
+// The dialog that exports a list of moments, or a bin.
+import { ask, pause, placeOf, request } from "./api.js";
+import { openDialog } from "./overlays.js";
+import { h, redraw } from "./view.js";
+import { submitting } from "./widgets.js";
+import { clock, counted, secondsIn, sentence } from "./words.js";
 
 const FORMATS = {
   Video: { mp4: "Reel (.mp4)", zip: "One clip for each moment (.zip)" },
   Timeline: { xml: "Premiere, Resolve (.xml)", fcpxml: "Final Cut Pro (.fcpxml)", edl: "Avid and others (.edl)", otio: "OpenTimelineIO (.otio)" },
   List: { html: "Storyboard (.html)", jpg: "Contact sheet (.jpg)", md: "Text for a brief (.md)", csv: "Spreadsheet (.csv)", json: "Data (.json)" },
 };
+const SAVING_MILLISECONDS = 60_000;
+const POLL_SECONDS = 0.4;
 
 // The service writes filename="NAME", or filename*=utf-8''NAME.
 const fileName = (response) => decodeURIComponent(response.headers.get("content-disposition").match(/(?:"|'')(?<name>[^"]+)/).groups.name);
 
-const SAVING_MILLISECONDS = 60_000;
+// The deepest folder that holds them all.
+function commonFolder(paths) {
+  let folder = paths[0] ?? "";
+  do folder = folder.replace(/[^/\\]*[/\\]?$/, "");
+  while (!paths.every((path) => path.startsWith(folder)));
+  return folder;
+}
 
-export function exportMoments(moments, title = state().get("q") ?? "") {
-  const stop = new AbortController();
-  const format = h("select", {}, Object.entries(FORMATS).map(([label, formats]) =>
-    h("optgroup", { label }, Object.entries(formats).map(([value, name]) => h("option", { value }, name)))));
-  const handles = h("input", { type: "number", min: 0, step: "any", value: 0 });
-  const credit = h("input", { type: "checkbox" });
-  const here = h("input", { placeholder: moments[0].path.replace(/[^/\\]*$/, "") });
-  const there = h("input", { placeholder: "/Volumes/Media or Z:\\Media" });
-  const fault = h("p.fault", { role: "alert" });
-  const submit = h("button.main", {}, "Download");
+function rightsIn(moments) {
+  const counts = new Map();
+  for (const { rights } of moments) counts.set(rights || "not stated", (counts.get(rights || "not stated") ?? 0) + 1);
+  return [...counts].map(([rights, count]) => (counts.size > 1 ? `${rights} (${count})` : rights)).join("; ");
+}
 
-  async function download(event) {
-    event.preventDefault();
-    Object.assign(submit, { disabled: true, textContent: "Making it…" });
-    const remap = there.value ? [here.value || here.placeholder, there.value] : null;
-    const body = { format: format.value, title, handles: Number(handles.value), credit: credit.checked, remap, moments: moments.map(placeOf) };
+async function save(response) {
+  const href = URL.createObjectURL(await response.blob());
+  Object.assign(document.createElement("a"), { href, download: fileName(response) }).click();
+  setTimeout(() => URL.revokeObjectURL(href), SAVING_MILLISECONDS);
+}
+
+// Closing the dialog drops the request, and the service then stops its render.
+export const exportMoments = (moments, title, bin) => openDialog("dialog", "Export", (close, signal) => {
+  const folder = commonFolder(moments.map((moment) => moment.path).filter(Boolean)), gaps = moments.filter((moment) => moment.gap).length;
+  let handles = 0, fault = "", progress = null;
+
+  async function download({ format, credit, here, there }) {
+    const ticket = crypto.getRandomValues(new Uint32Array(4)).join("-"), what = bin ? { bin } : { moments: moments.map(placeOf) };
+    const remap = there.value.trim() ? [here.value.trim() || folder, there.value.trim()] : null;
+    const body = { ...what, format: format.value, title, handles, credit: credit.checked, remap, ticket };
+    [fault, progress] = ["", { ticket }];
+    if (format.value in FORMATS.Video) follow(ticket);
     try {
-      const response = await request("/api/export", body, stop.signal), href = URL.createObjectURL(await response.blob());
-      h("a", { href, download: fileName(response) }).click();
-      setTimeout(() => URL.revokeObjectURL(href), SAVING_MILLISECONDS);
-      dialog.close();
+      await save(await request("/api/export", { body, signal }));
+      close();
     } catch (error) {
-      fault.textContent = error.message;
-      Object.assign(submit, { disabled: false, textContent: "Download" });
+      [fault, progress] = [sentence(error.message), null];
     }
   }
 
-  const form = h("form", { onsubmit: download }, h("h2", {}, `Export ${counted(moments.length, "moment")}`),
-    h("label", {}, "Format", format), h("label", {}, "Handles, in seconds at each end", handles),
-    h("label.choice", {}, credit, "Caption each clip of a video with its source and date"),
+  async function follow(ticket) {
+    for (await pause(POLL_SECONDS); progress?.ticket === ticket && !signal.aborted; await pause(POLL_SECONDS)) {
+      const rendered = await ask(`export/${ticket}`, null, { signal }).catch(() => ({}));
+      if (rendered.total && progress?.ticket === ticket) Object.assign(progress, rendered), redraw();
+    }
+  }
+
+  const making = ({ done, total }) => h("label", {}, total ? `Rendered ${clock(done)} of ${clock(Math.round(total))}` : "Starting…",
+    h("progress", total ? { max: total, value: done } : {}));
+
+  return () => h("form", { onsubmit: submitting(download) },
+    h("h2", {}, `Export ${counted(moments.length, "moment")}`),
+    h("p.aside", {}, `Length: ${handles ? "up to " : ""}${clock(Math.round(secondsIn(moments) + 2 * handles * moments.length))}`,
+      h("br"), "Rights: ", h("bdi", {}, rightsIn(moments)), gaps && [h("br"), `${counted(gaps, "clip")} will be marked as missing.`]),
+    h("label", {}, "Format", h("select", { name: "format" }, Object.entries(FORMATS).map(([label, formats]) =>
+      h("optgroup", { label }, Object.entries(formats).map(([value, name]) => h("option", { value }, name)))))),
+    h("label", {}, "Handles, in seconds at each end",
+      h("input", { type: "number", min: 0, step: "any", value: 0, oninput: ({ target }) => (handles = Math.max(Number(target.value), 0)) })),
+    h("label.choice", {}, h("input", { name: "credit", type: "checkbox" }), "Caption each clip of a video with its source and date"),
     h("details", {}, h("summary", {}, "The media is at another path on my machine"),
-      h("label", {}, "Path on the server", here), h("label", {}, "Path on my machine", there)),
-    fault, h("div.actions", {}, h("button", { type: "button", onclick: () => dialog.close() }, "Cancel"), submit));
-  const dialog = h("dialog", { onclose: () => (stop.abort(), dialog.remove()) }, form);
-  document.body.append(dialog);
-  dialog.showModal();
-}
+      h("label", {}, "Path on the server", h("input", { name: "here", placeholder: folder })),
+      h("label", {}, "Path on my machine", h("input", { name: "there", placeholder: "/Volumes/Media or Z:\\Media" }))),
+    progress && making(progress), h("p.fault", { role: "alert" }, fault),
+    h("div.actions", {}, h("button", { type: "button", onclick: close }, "Cancel"), h("button.main", { disabled: Boolean(progress) }, "Download")));
+});

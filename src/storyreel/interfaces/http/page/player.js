@@ -1,70 +1,72 @@
-// Plays any video: the file itself if browsers can, and otherwise preview pieces fetched just ahead of the playhead.
-import { request } from "./api.js";
-import { h } from "./dom.js";
+// Plays any video: the file itself if browsers can, and otherwise through previews.
+import { asked } from "./answers.js";
+import { feed } from "./pieces.js";
+import { h, part, redraw } from "./view.js";
+import { sentence } from "./words.js";
 
-const PIECE_TYPE = 'video/mp4; codecs="avc1.42C020, mp4a.40.2"';
-const PIECES_AHEAD = 4;
-const MOST_PIECES = 30;
-const NEGLIGIBLE_PIECE = 0.01;
+// Browsers round the playhead, so a seek aims just past a start.
+const SEEK_PAST_SECONDS = 0.001;
 
-const once = (target, name) => new Promise((resolve) => target.addEventListener(name, resolve, { once: true }));
+export const picture = (url) =>
+  (url ? h("img", { src: url, alt: "", loading: "lazy", draggable: "false" }) : h("span.sound", {}, "Sound only"));
 
-// The element lets go of its connections when `signal` aborts.
-export function player(details, time, signal, onFault) {
-  const video = h("video", { playsinline: true, preload: "auto", "aria-label": details.title });
-  const preview = (from) => feed(video, details, from, signal).catch((error) => signal.aborted || onFault(error));
-  let isDirect = details.plays_in_browsers;
-  video.addEventListener("error", () => {
-    if (!isDirect) return onFault(new Error("This browser cannot play the preview."));
-    isDirect = false;
-    preview(video.currentTime || time).then(() => video.autoplay && video.play().catch(() => {}));
-  }, { signal });
-  signal.addEventListener("abort", () => {
-    video.removeAttribute("src");
-    video.load();
-  });
-  if (isDirect) Object.assign(video, { src: details.media_url, currentTime: time });
-  else preview(time);
-  return video;
-}
+export const standIn = (poster, cause, retry) => [poster && picture(poster),
+  h("p.overlay", { role: "alert" }, h("strong", {}, "This video cannot be played"), sentence(cause), retry && h("button", { onclick: retry }, "Try again"))];
 
-async function feed(video, details, time, signal) {
-  const source = new (window.MediaSource ?? window.ManagedMediaSource)();
-  video.disableRemotePlayback = true;
-  video.src = URL.createObjectURL(source);
-  await once(source, "sourceopen");
-  URL.revokeObjectURL(video.src);
-  const buffer = source.addSourceBuffer(PIECE_TYPE);
-  source.duration = details.duration;
-  video.currentTime = time;
+export const seek = (video, time) => video && (video.currentTime = time + SEEK_PAST_SECONDS);
 
-  const seconds = details.preview_seconds;
-  const count = Math.ceil(details.duration / seconds - NEGLIGIBLE_PIECE) || 1;
-  const held = new Set();
-  let wake = () => {};
-  for (const name of ["timeupdate", "seeking", "waiting"]) video.addEventListener(name, () => wake(), { signal });
+// `tick(video)` is called at every frame while it plays, and when it has moved or stopped. `ready` gets the element,
+// and later null. It plays or pauses when `isPlaying` changes. `blocked` hears that the browser wants a tap first,
+// and `failed` that it cannot play. A glimpse is silent, and shows no fault.
+export const player = part(() => {
+  let props, fault = null, reached = null, wasPlaying = false;
 
-  while (!signal.aborted) {
-    const current = Math.min(Math.floor((video.readyState ? video.currentTime : time) / seconds), count - 1);
-    const wanted = Array.from({ length: PIECES_AHEAD }, (_, ahead) => current + ahead).filter((piece) => piece < count);
-    const piece = wanted.find((each) => !held.has(each));
-    if (piece === undefined) {
-      if (wanted.includes(count - 1) && source.readyState === "open") source.endOfStream();
-      await new Promise((resolve) => (wake = resolve));
-      continue;
-    }
-    const data = await (await request(details.preview_url + piece, null, signal)).arrayBuffer();
-    const distant = held.size >= MOST_PIECES ? [...held].filter((each) => Math.abs(each - current) > PIECES_AHEAD) : [];
-    for (const each of distant) {
-      buffer.remove(each * seconds, (each + 1) * seconds);
-      held.delete(each);
-      await once(buffer, "updateend");
-    }
-    buffer.timestampOffset = piece * seconds;
-    buffer.appendBuffer(data);
-    await once(buffer, "updateend");
-    held.add(piece);
-    // A piece with no later one after it must not shorten the video.
-    if (source.readyState === "open" && source.duration < details.duration) source.duration = details.duration;
+  function attach(video, playback, signal) {
+    const fail = (error) => signal.aborted || ((fault = error), redraw());
+    const preview = () => feed(video, playback, reached, signal).catch(fail);
+    // Until it has been put in its place, the element's time is 0.
+    const tick = () => isPlaced && video.readyState && ((reached = video.currentTime), props.tick?.(video));
+    let isDirect = playback.plays_in_browsers, isPlaced = false;
+    reached ??= props.start;
+    video.addEventListener("error", () => {
+      if (!isDirect) return fail(new Error("This browser cannot play the preview."));
+      isDirect = isPlaced = wasPlaying = false;
+      preview();
+      redraw();
+    }, { signal });
+    video.addEventListener("loadedmetadata", () => ((isPlaced = true), reached && seek(video, reached)), { signal });
+    for (const name of ["timeupdate", "ended", "pause"]) video.addEventListener(name, tick, { signal }); // A hidden tab draws no frames.
+    signal.addEventListener("abort", () => {
+      video.removeAttribute("src");
+      video.load();
+      wasPlaying = false;
+      props.ready?.(null);
+    });
+    if (isDirect) video.src = playback.media_url;
+    else preview();
+    props.ready?.(video);
+    (function everyFrame() {
+      if (!video.paused) tick();
+      if (!signal.aborted) requestAnimationFrame(everyFrame);
+    })();
   }
-}
+
+  function obey(video) {
+    if (Boolean(props.isPlaying) === wasPlaying) return;
+    wasPlaying = !wasPlaying;
+    if (wasPlaying) video.play().catch((error) => error.name === "NotAllowedError" && props.blocked?.());
+    else video.pause();
+  }
+
+  return (given) => {
+    const { video_id, title, poster, isGlimpse, controls, hidden } = (props = given);
+    const entry = asked(`videos/${video_id}/playback`), playback = entry.value;
+    const cause = (entry.error ?? fault)?.message ?? playback?.offline;
+    const retry = () => ((fault = null), entry.retry());
+    return h(isGlimpse ? "div.glimpse" : "div.stage", { hidden, drawn: () => cause && props.failed?.() },
+      cause ? !isGlimpse && standIn(poster, cause, retry) : playback && h("video", {
+        playsinline: true, preload: "auto", controls, muted: Boolean(isGlimpse), "aria-label": title,
+        mounted: (video, signal) => attach(video, playback, signal), drawn: obey,
+      }));
+  };
+});

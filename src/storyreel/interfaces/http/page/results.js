@@ -1,69 +1,95 @@
-// The view of a query: the summary, then the matching moments.
-import { address, FILTERS, scope, state, watchAddress } from "./address.js";
+// The view of a query: the matching moments, with the summary beside them. With filters alone, the videos that pass.
+import { address, freshAddress, note, state } from "./address.js";
+import { answer } from "./answers.js";
 import { ask } from "./api.js";
-import { card } from "./cards.js";
-import { blank, counted, fill, h, load, placeholders, toast } from "./dom.js";
+import { binButton, canSaveBins } from "./bins.js";
+import { card, isPreviewed } from "./cards.js";
 import { exportMoments } from "./export.js";
+import { facetsOf } from "./filters.js";
+import { filters, isFiltered, NO_FILTERS, scope, searchOf } from "./scope.js";
 import { stillAt } from "./stills.js";
-import { storyboard } from "./storyboard.js";
+import { addToSummary } from "./summary.js";
+import { summaryPanel } from "./summary_panel.js";
+import { h, memo } from "./view.js";
+import { blank, failure, notices, placeholders } from "./widgets.js";
+import { counted } from "./words.js";
 
-const PAGE = 24;
+// Each page is about as long as all before it, so that thousands take few clicks, and a reload few requests.
+const PAGE_STARTS = [0, 24, 48, 96, 192, 384, 768, ...Array.from({ length: 9 }, (_, number) => 1500 + 1000 * number), 10_000];
 const FEW_MATCHES = 3;
 
-export function resultsView(signal) {
-  const q = state().get("q") ?? "", image = stillAt(state().get("still"));
-  document.title = `${q || "A still"} · storyreel`;
-  if (!q && !image) return blank("The still is gone", h("p", {}, "It stayed in the tab where it was dropped. Drop it here again."));
-  const summary = storyboard(signal), found = [];
-  const section = h("section.results", { "aria-label": "Moments" },
-    h("div.heading", {}, h("h2", {}, "Matches")), h("ul.grid", {}, placeholders(8)));
-  const list = h("ul.grid"), weakList = h("ul.grid"), tally = h("p");
-  const weak = h("details.poor", { hidden: true }, h("summary"), weakList);
-  const more = h("button.more", { onclick: () => turnPage().catch((error) => toast(error.message)) }, "Show more");
-  const hasMatches = () => found.some((moment) => !moment.weak);
-  const shown = () => found.filter((moment) => !moment.weak || !hasMatches());
+const isQuery = (route = state()) => route.has("q") || route.has("still");
+const sizeOf = (page) => PAGE_STARTS[page + 1] - PAGE_STARTS[page];
 
-  async function turnPage() {
-    const body = { q, image, limit: PAGE, offset: found.length, ...scope() };
-    more.disabled = true;
-    const { moments, notices } = await ask("search", body, signal).finally(() => (more.disabled = false));
-    found.push(...moments);
-    for (const moment of moments) {
-      const add = h("button", { onclick: () => summary.add(moment), title: "Add to the summary" }, "+ Add");
-      const item = card(moment, { tools: add });
-      // The summary may have been edited since the card was made.
-      for (const name of ["pointerdown", "focus"]) item.firstChild.addEventListener(name, () => (item.firstChild.href = watchAddress(moment)));
-      (moment.weak && hasMatches() ? weakList : list).append(item);
-    }
-    fill(tally, counted(shown().length, "moment"));
-    fill(weak.firstChild, `${weakList.children.length} more that match poorly`);
-    weak.hidden = !weakList.children.length;
-    weak.open ||= shown().length < FEW_MATCHES;
-    more.hidden = moments.length < PAGE;
-    (weak.hidden ? list.parentNode : weak)?.append(more);
-    return notices;
-  }
+export const pageOf = (route, page) => answer(["page", searchOf(route), page], () => {
+  const part = { offset: PAGE_STARTS[page], limit: sizeOf(page) };
+  const query = { q: route.get("q") ?? "", image: stillAt(route.get("still")) };
+  return isQuery(route) ? ask("search", { ...query, ...part, ...scope(route) }) : ask("browse", { ...part, ...filters(route) });
+});
 
-  // The moments come first, so that the summary does not slow them down.
-  load(section, async () => {
-    const notices = await turnPage().catch((error) => ((summary.element.hidden = true), Promise.reject(error)));
-    summary.refresh();
-    if (!found.length) return nothing(notices);
-    return [
-      h("div.heading", {}, h("h2", {}, hasMatches() ? "Matches" : "Closest moments"), tally,
-        state().has("only") && h("p", {}, "in one video · ", h("a", { href: address({ only: null }) }, "Search them all")),
-        h("div.actions", {}, h("button", { onclick: () => exportMoments(shown()) }, "Export"))),
-      notices.map((notice) => h("p.notice", {}, notice)), list, weak, weak.hidden && more,
-    ];
-  });
-  return [summary.element, section];
+// The pages that the URL asks for, as far as they have come. `last` may still be on its way, or have failed.
+function pagesSoFar() {
+  const wanted = Math.max(parseInt(state().get("pages")) || 1, 1), pages = [];
+  const hasMore = () => pages.at(-1).value?.moments.length === sizeOf(pages.length - 1) && pages.length < PAGE_STARTS.length - 1;
+  do pages.push(pageOf(state(), pages.length));
+  while (pages.length < wanted && hasMore());
+  return { first: pages[0], last: pages.at(-1), moments: pages.flatMap((page) => page.value?.moments ?? []), next: hasMore() && pages.length + 1 };
 }
 
-function nothing(notices) {
-  const isFiltered = FILTERS.some((name) => state().has(name));
-  const unfiltered = address(Object.fromEntries(FILTERS.map((name) => [name, null])));
-  const causes = notices.filter((notice) => !notice.startsWith("Nothing matches"));
-  return blank("Nothing matches", causes.map((cause) => h("p", {}, cause)), isFiltered
-    ? h("p", {}, "The filters may be too narrow. ", h("a", { href: unfiltered }, "Search without them"))
-    : h("p", {}, "A quoted phrase must occur word for word. Try it without the quotes."));
+export function resultsView({ key }) {
+  const q = state().get("q") ?? "";
+  document.title = `${q || (isQuery() ? "A still" : "Videos")} · storyreel`;
+  if (isQuery() && !q && !stillAt(state().get("still"))) {
+    return blank("The still is gone", h("p", {}, "It stayed in the tab where it was dropped. Drop it here again."));
+  }
+  const pages = pagesSoFar(), { first, last, moments } = pages;
+  const hasSummary = state().has("edited") || (q && !first.error && first.value?.moments.length !== 0);
+  return h("div.finding", { key },
+    h("section.results", { "aria-label": "Moments", "aria-busy": !last.value && !last.error },
+      first.error ? failure(first) : !first.value ? waiting() : moments.length ? found(pages) : nothing(first.value.notices)),
+    // The moments come first, so that the summary does not slow them down.
+    hasSummary && summaryPanel({ isHeld: !first.value && !first.error }));
+}
+
+const waiting = () => [h("div.heading", {}, h("h2", {}, isQuery() ? "Matches" : "Videos")), h("ul.grid", {}, placeholders(6))];
+
+function found({ first, last, moments, next }) {
+  const strong = moments.filter((moment) => !moment.weak), shown = strong.length ? strong : moments;
+  const poor = strong.length ? moments.filter((moment) => moment.weak) : [], isGrouped = state().has("group");
+  const total = isQuery() ? counted(shown.length, "moment") : facetsOf().value && counted(facetsOf().value.videos, "video");
+  const more = last.error ? failure(last) : (next || !last.value) && h("button.more", { onclick: () => next && note({ pages: next }) }, next ? "Show more" : "Loading…");
+  const isOpen = state().has("poor") ? state().get("poor") === "1" : shown.length < FEW_MATCHES;
+  const ontoggle = ({ target }) => target.open !== isOpen && note({ poor: Number(target.open) });
+  return [
+    h("div.heading", {}, h("h2", {}, !isQuery() ? "Videos" : strong.length ? "Matches" : "Closest moments"), h("p", {}, total),
+      isQuery() && h("div.actions", {},
+        h("button", { "aria-pressed": String(isGrouped), onclick: () => note({ group: isGrouped ? null : 1 }) }, "Group by video"),
+        h("button", { onclick: () => exportMoments(shown, state().get("q") ?? "") }, "Export"))),
+    notices(first.value.notices), isGrouped ? byVideo(shown) : grid(shown),
+    poor.length ? h("details.poor", { open: isOpen, ontoggle }, h("summary", {}, `${poor.length} more that match poorly`), isOpen && grid(poor), more) : more,
+  ];
+}
+
+function grid(moments) {
+  const { search } = location, tools = (moment) => [
+    isQuery() && h("button", { onclick: () => addToSummary(moment), title: "Add to the summary" }, "+ Add"), binButton(() => [moment]),
+  ];
+  return h("ul.grid", {}, moments.map((moment) =>
+    memo(undefined, [moment, search, isPreviewed(moment), canSaveBins()], () => card(moment, { tools: tools(moment) }))));
+}
+
+// The video with the best match comes first, and its moments in their own order.
+function byVideo(moments) {
+  const groups = new Map(moments.map((moment) => [moment.video_id, []]));
+  for (const moment of moments) groups.get(moment.video_id).push(moment);
+  return [...groups].map(([key, own]) => h("section.group", { key },
+    h("h3.heading", {}, h("bdi", {}, own[0].title), h("small", {}, counted(own.length, "moment"))),
+    grid(own.toSorted((one, other) => one.start - other.start))));
+}
+
+function nothing(texts) {
+  const unfiltered = isQuery() ? address(NO_FILTERS) : freshAddress({ view: "videos" });
+  return blank("Nothing matches", texts.filter((text) => !text.startsWith("Nothing matches")).map((cause) => h("p", {}, cause)),
+    isFiltered() ? h("p", {}, "The filters may be too narrow. ", h("a", { href: unfiltered }, "Search without them"))
+      : isQuery() && h("p", {}, "A quoted phrase must occur word for word. Try it without the quotes."));
 }

@@ -1,132 +1,42 @@
-// The view of one video: the player, its shots and transcript, and the links from the current moment.
-import { address, filters, go, note, state, stepAt, stepKey, watchAddress } from "./address.js";
+// The view of one video: the player and its shots, the words beside it, and the links from the current moment.
+import { address, note, state, stepAt } from "./address.js";
+import { asked } from "./answers.js";
 import { ask } from "./api.js";
-import { card, picture } from "./cards.js";
-import { clock, fill, h, load, placeholders } from "./dom.js";
+import { addToBin, canSaveBins } from "./bins.js";
 import { exportMoments } from "./export.js";
-import { player } from "./player.js";
+import { follower, indexAt } from "./follower.js";
+import { linksPanel } from "./links.js";
+import { matchBar, matchesIn } from "./match_bar.js";
+import { picture, player, seek } from "./player.js";
+import { isFiltered } from "./scope.js";
+import { linesWith, selectedStretch, timedLines } from "./transcript.js";
+import { act, h, memo, part, redraw } from "./view.js";
+import { blank, failure, shortcuts, submitting, tool } from "./widgets.js";
+import { clock, fineClock, stretch } from "./words.js";
 
-const LINKS = 6;
-const LONGEST_TRAIL = 20;
-const READING_MILLISECONDS = 4000;
-// Browsers round the playhead, so a seek aims just past a start, and a part begins just before it.
-const SEEK_PAST_SECONDS = 0.001;
-const EARLY_SECONDS = 0.02;
+const DRAWINGS_A_SECOND = 15;
 
-const indexAt = (parts, time) => parts.findLastIndex((part) => part.start <= time + EARLY_SECONDS);
-
-export function watchView(signal) {
-  const body = h("div.watch", {}, h("div.stage.waiting"));
-  load(body, async () => {
-    const details = await ask(`videos/${encodeURIComponent(state().get("v"))}`, null, signal);
-    document.title = `${details.title} · storyreel`;
-    return contents(details, signal);
-  });
-  return [trail(), body];
+export function watchView({ key }) {
+  const id = state().get("v"), entry = /^[0-9a-f]{32}$/.test(id) && asked(`videos/${id}`);
+  if (entry.value) document.title = `${entry.value.title} · storyreel`;
+  return h("div", { key }, trail(),
+    !entry ? blank("This link is cut off", h("p", {}, "It does not have the whole of the video’s id."))
+      : entry.error ? failure(entry) : entry.value ? watching({ details: entry.value }) : h("div.watch", {}, h("div.stage.waiting")));
 }
 
 function trail() {
-  const steps = state().getAll("trail");
-  const query = state().get("q") ?? (state().has("still") ? "the still" : null);
-  const start = h("a", { href: address({ v: null, t: null, trail: null, view: query ? null : "archive" }) },
-    query ? `← Results for “${query}”` : "← Archive");
-  return h("nav.trail", { "aria-label": "Trail" }, start, steps.map(stepAt).map((step, number) => {
-    if (!step) return null;
-    const href = address({ v: step.video_id, t: step.time, trail: steps.slice(0, number) });
-    return h("a", { href, dir: "auto" }, `${step.title} at ${clock(Number(step.time))}`);
-  }));
+  const route = state(), steps = route.getAll("trail"), query = route.get("q") ?? (route.has("still") ? "the still" : null);
+  const back = (changes) => address({ v: null, t: null, trail: null, find: null, ...changes });
+  const origin = route.has("bin") ? h("a", { href: back() }, "← The bin")
+    : query ? h("a", { href: back() }, `← Results for “${query}”`)
+      : isFiltered() || route.has("view") ? h("a", { href: back() }, "← Videos") : h("a", { href: back({ view: "archive" }) }, "← Archive");
+  return h("nav.trail", { "aria-label": "Trail" }, origin, steps.map(stepAt).map((step, number) => step &&
+    h("a", { href: address({ v: step.video_id, t: step.time, trail: steps.slice(0, number) }), dir: "auto" }, `${step.title} at ${clock(Number(step.time))}`)));
 }
 
-function contents(details, signal) {
-  let time = Math.min(Math.max(Number(state().get("t")) || 0, 0), details.duration), linkedFrom = null;
-  const stage = h("div.stage");
-  const standIn = (cause) => fill(stage, picture(details.strip[Math.max(indexAt(details.strip, time), 0)]?.thumbnail_url),
-    h("p.overlay", { role: "alert" }, h("strong", {}, "This video cannot be played"), cause));
-  const video = details.offline ? null : player(details, time, signal, (error) => standIn(error.message));
-  const links = h("div", {}, h("ul.list", {}, placeholders(3)));
-  const shots = follower("ol.shots", "Shots", details.strip, seek, (shot) =>
-    h("span.frame", {}, picture(shot.thumbnail_url), h("span.time", {}, clock(shot.start))));
-  const timed = (line) => [h("time", {}, clock(line.start)), h("span", { dir: "auto" }, line.text)];
-  const lines = follower("ol.timed.transcript", "Transcript", details.transcript, seek, timed);
-  const written = follower("ol.timed.screen", "Text on screen", details.screen_text, seek, timed);
-
-  function seek(to) {
-    if (video?.isConnected) {
-      video.currentTime = to + SEEK_PAST_SECONDS;
-      video.play().catch(() => {});
-    }
-    reach(to);
-    note({ t: to });
-    if (details.offline) standIn(offlineText(details));
-  }
-
-  function reach(now) {
-    time = now;
-    for (const list of [shots, lines, written]) list.follow(time);
-    const inUse = links.matches(":hover, :focus-within") && linkedFrom !== null;
-    const reached = `${indexAt(details.segments, time)} ${indexAt(details.shots, time)}`;
-    if (inUse || reached === linkedFrom) return;
-    linkedFrom = reached;
-    load(links, linkCards);
-  }
-
-  async function linkCards() {
-    const asked = linkedFrom;
-    const found = await ask("links", { video_id: details.id, start: time, limit: LINKS, ...filters() }, signal);
-    if (asked !== linkedFrom) throw new DOMException("The playhead has moved on", "AbortError");
-    const list = (some) => h("ul.list", {}, some.map(linkCard));
-    const [related, weak] = [false, true].map((isWeak) => found.links.filter((link) => link.weak === isWeak));
-    return h("div", {},
-      related.length ? list(related) : h("p.aside", {}, "No other video goes with this moment."),
-      weak.length > 0 && h("details.poor", {}, h("summary", {}, "Only loosely related"), list(weak)));
-  }
-
-  function linkCard(link) {
-    const item = card(link, { href: onward(link) });
-    item.firstChild.addEventListener("click", () => {
-      note({ t: time.toFixed(1) });
-      item.firstChild.href = onward(link);
-    });
-    return item;
-  }
-
-  function onward(link) {
-    const step = stepKey({ video_id: details.id, time, title: details.title });
-    return watchAddress(link, { trail: [...state().getAll("trail"), step].slice(-LONGEST_TRAIL) });
-  }
-
-  if (video) {
-    fill(stage, Object.assign(video, { controls: true, autoplay: true }));
-    video.addEventListener("timeupdate", () => video.readyState && reach(video.currentTime), { signal });
-    for (const name of ["pause", "seeked"]) video.addEventListener(name, () => note({ t: +video.currentTime.toFixed(2) }), { signal });
-  } else standIn(offlineText(details));
-  requestAnimationFrame(() => {
-    video?.focus({ preventScroll: true });
-    reach(time);
-  });
-
-  const exportShot = () => exportMoments([{ video_id: details.id, start: time, path: details.path }], details.title);
-  const transcript = h("a", { href: `/api/videos/${details.id}/transcript/srt`, download: true }, "Download");
-  return [
-    h("div.main", {}, stage, details.strip.length && shots.element,
-      h("div.heading", {}, h("h1", { dir: "auto" }, details.title), h("div.actions", {}, searchWithin(details), h("button", { onclick: exportShot }, "Export this shot"))),
-      facts(details),
-      details.transcript.length && [h("div.heading", {}, h("h2", {}, "Transcript"), h("div.actions", {}, transcript)), lines.element],
-      details.screen_text.length && [h("div.heading", {}, h("h2", {}, "Text on screen")), written.element]),
-    h("aside", { "aria-label": "Links" }, h("h2", {}, "Links from here"), links),
-  ];
-}
-
-function searchWithin({ id }) {
-  const box = h("input", { type: "search", required: true, maxlength: 2000, placeholder: "Find in this video", "aria-label": "Find in this video" });
-  const onsubmit = (event) => (event.preventDefault(), go(address({ q: box.value.trim(), only: id }, new URLSearchParams())));
-  return h("form", { onsubmit }, box);
-}
-
-const offlineText = ({ path, offline }) => `${path}: ${offline}. Its shots, words and links still work.`;
-
-function facts({ metadata, duration, width, height, timecode, path, cause, offline }) {
-  const brief = [metadata.date, clock(duration), width && `${width}×${height}`, timecode && `timecode ${timecode}`, metadata.id, metadata.rights];
+function facts({ metadata, duration, width, height, frame_rate, timecode, path, cause, offline }) {
+  const [frames, seconds = 1] = frame_rate.split("/"), rate = frames && `${+(frames / seconds).toFixed(2)} frames/s`;
+  const brief = [metadata.date, clock(duration), width && `${width}×${height}`, rate, timecode && `timecode ${timecode}`, metadata.id, metadata.rights];
   return [
     h("p.aside", {}, brief.filter(Boolean).join(" · "), h("br"), path),
     cause && !offline && h("p.notice", {}, cause),
@@ -135,28 +45,79 @@ function facts({ metadata, duration, width, height, timecode, path, cause, offli
   ];
 }
 
-// A list that marks the part being played, and seeks on a click. It is one tab stop, and arrow keys move within it.
-function follower(selector, label, parts, seek, draw) {
-  const buttons = parts.map((part) => h("button", { tabindex: -1, onclick: () => seek(part.start) }, draw(part)));
-  let current = null, touched = -Infinity;
-  const element = h(selector, { "aria-label": label, onkeydown: step }, buttons.map((button) => h("li", {}, button)));
-  for (const name of ["wheel", "touchmove", "keydown"]) element.addEventListener(name, () => (touched = performance.now()), { passive: true });
+const watching = part((signal) => {
+  let details, video = null, time = null, marks = null, typed = "";
 
-  function step(event) {
-    const by = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 }[event.key];
-    if (!by) return;
-    event.preventDefault();
-    buttons[buttons.indexOf(event.target) + by]?.focus();
+  function moveTo(now, isStopped) {
+    const crosses = (perSecond) => isStopped || Math.floor(now * perSecond) !== Math.floor(time * perSecond);
+    if (signal.aborted) return;
+    if (crosses(1)) note({ t: +now.toFixed(2) }); // Safari limits how often a page may change its URL.
+    if (crosses(DRAWINGS_A_SECOND)) redraw();
+    time = now;
   }
 
-  function follow(time) {
-    const button = buttons[Math.max(indexAt(parts, time), 0)];
-    if (!button || button === current) return;
-    if (current) Object.assign(current, { tabIndex: -1, ariaCurrent: null });
-    current = Object.assign(button, { tabIndex: 0, ariaCurrent: "true" });
-    if (performance.now() - touched > READING_MILLISECONDS) {
-      element.scrollTo(button.offsetLeft - element.clientWidth / 3, button.offsetTop - element.clientHeight / 3);
-    }
+  function playFrom(start) {
+    seek(video, start);
+    video?.play().catch(() => {});
+    moveTo(start, true);
   }
-  return { element, follow };
-}
+
+  const markIn = () => (marks = { start: time, end: marks?.end > time ? marks.end : details.duration });
+  const markOut = () => time > 0 && (marks = { start: marks?.start < time ? marks.start : 0, end: time });
+
+  // The selection, or else the shot, or in a recording of sound the sentence.
+  const place = () => ({ video_id: details.id, ...(marks ?? (details.width ? details.shots[indexAt(details.shots, time)] : null) ?? { start: time }) });
+  const exportPlace = async () => exportMoments((await ask("moments", { moments: [place()] })).moments, details.title);
+  const keepPlace = () => canSaveBins() && addToBin([place()]).then(() => ((marks = null), getSelection().removeAllRanges()));
+
+  shortcuts({ i: markIn, o: markOut, b: keepPlace, escape: () => (marks = null) }, signal);
+  document.addEventListener("selectionchange", () => act(() => (marks = selectedStretch() ?? marks)), { signal });
+
+  function cutting() {
+    const what = marks ? "the selection" : details.width ? "this shot" : "this part";
+    return h("div.actions", {},
+      marks && tool([stretch(marks, fineClock), " ✕"], "Clear the selection", () => (marks = null)),
+      h("button", { onclick: markIn, title: "Start a selection here" }, "In ", h("kbd", {}, "I")),
+      h("button", { onclick: markOut, title: "End it here" }, "Out ", h("kbd", {}, "O")),
+      h("button", { onclick: exportPlace }, `Export ${what}`),
+      canSaveBins() && h("button.main", { onclick: keepPlace, title: "Press B" }, `Add ${what} to the bin`));
+  }
+
+  function shots() {
+    const reached = Math.max(indexAt(details.strip, time), 0);
+    const rows = details.strip.map((shot, number) => memo(undefined, [shot, number === reached], () => h("li", {},
+      h("button", { tabindex: number === reached ? 0 : -1, "aria-current": number === reached, onclick: () => playFrom(shot.start) },
+        h("span.frame", {}, picture(shot.thumbnail_url), h("span.time", {}, clock(shot.start)))))));
+    return rows.length && follower({ selector: "ol.shots", label: "Shots", reached, rows });
+  }
+
+  function words(matches) {
+    const matched = [...(matches?.entry.value?.words ?? []), ...(typed.match(/[\p{L}\p{N}\p{M}]+/gu) ?? [])];
+    const list = (selector, label, all, extra, more) => {
+      const lines = linesWith(all, typed.replace(/["“”]/g, ""));
+      return all.length && h(`section${selector}`, {}, h("div.heading", {}, h("h2", {}, label), typed && h("p", {}, `${lines.length} of ${all.length} lines`), extra),
+        timedLines({ selector: "ol.timed", label, lines, time, matched, marks, seek: playFrom, ...more }));
+    };
+    const download = h("a.actions", { href: `/api/videos/${details.id}/transcript/srt`, download: true }, "Download");
+    const oninput = ({ target }) => (typed = target.value.trim()) || note({ find: null });
+    return h("div.words-beside", {},
+      h("form", { onsubmit: submitting(() => note({ find: typed })) },
+        h("input", { type: "search", maxlength: 2000, placeholder: "Find in this video", "aria-label": "Find in this video", oninput })),
+      list(".transcript", "Transcript", details.transcript, download),
+      list(".screen", "Text on screen", details.screen_text, null, { overlap: true }),
+      !details.transcript.length && !details.screen_text.length && h("p.aside", {}, "Nothing is said or written in this video."));
+  }
+
+  return (given) => {
+    ({ details } = given);
+    time ??= Math.min(Math.max(Number(state().get("t")) || 0, 0), details.duration);
+    const matches = matchesIn(details.id, state()), poster = details.strip[Math.max(indexAt(details.strip, time), 0)]?.thumbnail_url;
+    const ready = (element) => (video = element)?.focus({ preventScroll: true });
+    return h("div.watch", {},
+      h("div.viewer", {},
+        player({ video_id: details.id, start: time, title: details.title, poster, controls: true, isPlaying: true, ready, tick: (now) => moveTo(now.currentTime, now.paused) }),
+        matchBar({ duration: details.duration, time, matches, marks, seek: playFrom }), shots(),
+        h("div.heading", {}, h("h1", { dir: "auto" }, details.title), cutting())),
+      words(matches), linksPanel({ details, time }), h("div.facts-of-video", {}, facts(details)));
+  };
+});
