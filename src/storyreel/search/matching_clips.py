@@ -5,14 +5,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from storyreel.core.records import Anchor, Span, Support
+from storyreel.core.records import VIDEO_SAY, Anchor, Span, Support
 from storyreel.search.clips import NO_MATCH, Clip, Edits, pool_size
 from storyreel.search.fusion import Fused
 from storyreel.search.ranking import Search
 from storyreel.search.whole_videos import WholeVideo, whole_videos
 from storyreel.tracks.evidence import Evidence, Finder
 
-LEAST_DEPTH, VIDEO_SAY = 512, 2
+LEAST_DEPTH = 512
 # A clip that only comes near is a match too if its video as a whole is about the query, and it is not far behind
 # that video's best.
 NEAR_MATCH, WHOLE_VIDEO_MATCH, MOST_BEHIND = -1.5, 0.25, 2.5

@@ -45,6 +45,7 @@ from storyreel.core.records.reports import (
     UpgradeStep,
 )
 from storyreel.core.records.results import (
+    VIDEO_SAY,
     Anchor,
     Answer,
     Candidates,
@@ -67,6 +68,7 @@ from storyreel.core.records.spaces import Calibration, Recipe, Scale, Shelf, Spa
 __all__ = [
     "FRAME_SECONDS",
     "REMOVED",
+    "VIDEO_SAY",
     "Action",
     "Analysis",
     "Anchor",

@@ -19,6 +19,9 @@ from storyreel.core.records.kinds import (
 )
 from storyreel.core.records.reports import UpgradeStep
 
+# For a summary, how well a whole video matches counts this many times as much as how well its clip does.
+VIDEO_SAY = 2
+
 
 @dataclass(frozen=True, slots=True)
 class Anchor:
