@@ -64,6 +64,7 @@ def test_any_result_can_be_added(opened, bins):
         ("two", ((DIG, 7), (DIG, (5, 10))), [shot]),
     ]:
         assert [(clip.start, clip.end) for clip in bins.add(name, added).clips] == [(m.start, m.end) for m in expected]
+    assert bins.url(bins["two"]) == f"http://127.0.0.1:8000/?bin={bins['two'].id}"
     assert [each.name for each in Archive(opened.path).bins] == ["two", "shot", "summary", "link", "result"]
 
 

@@ -14,6 +14,7 @@ from storyreel.core.errors import UsageError
 
 SETTINGS_FILE = "settings.toml"
 DEFAULT_ARCHIVE = "archive.storyreel"
+USUAL_PAGE_URL = "http://127.0.0.1:8000"
 # The best recogniser for each language. Archives record it as what made a transcript, so it changes with the choice.
 BEST_SPEECH = "parakeet-v3+whisper-small"
 BUNDLED_SCREEN = "PP-OCRv6-small"
@@ -58,6 +59,10 @@ class Settings(BaseSettings):
     token: SecretStr = SecretStr("")
     page_url: str = Field(default="", pattern=r"^(https?://[^?\s]+)?$")
     preview_cache_mb: int = Field(default=1024, ge=16)
+
+    @property
+    def page_address(self) -> str:
+        return self.page_url.rstrip("/") or USUAL_PAGE_URL
 
     @property
     def previews_folder(self) -> Path:

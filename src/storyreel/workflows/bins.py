@@ -45,6 +45,10 @@ class Bins:
     def can_save(self) -> bool:
         return can_save_bins(self._folder)
 
+    def url(self, bin: Bin | ListedBin) -> str:
+        """Where the page shows it, by the setting `page_url`."""
+        return f"{self._workspace.settings.page_address}/?bin={bin.id}"
+
     def create(self, name: str) -> Bin:
         with writing_bins(self._folder) as tables:
             return self._shown(tables.create(name))

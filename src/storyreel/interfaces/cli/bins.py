@@ -25,8 +25,9 @@ def list_bins(archive: Archive, json: Json = False) -> None:
 
 
 def show(archive: Archive, name: Name, json: Json = False) -> None:
-    """Print a bin's clips."""
-    deliver(archive.bins[name], printing.bin_contents, json)
+    """Print a bin's clips, and its address in the page."""
+    deliver(found := archive.bins[name], printing.bin_contents, json)
+    printing.notice(archive.bins.url(found), "dim")
 
 
 def create(archive: Archive, name: Name, json: Json = False) -> None:
