@@ -7,7 +7,6 @@ import numpy as np
 from storyreel.core.records import VIDEO_SAY, Candidates, Floats, Integers, Mask
 from storyreel.core.vectors import unit
 
-# A video's match counts this many times a frame's own, which is noisier.
 # The mean of a small pool is mostly its own frames, and taking all of it away would make them all opposites.
 CENTRING_PRIOR = 8
 # The weight of the words beside the picture. In a talk the picture hardly changes, and says little.

@@ -19,7 +19,7 @@ from storyreel.core.records.kinds import (
 )
 from storyreel.core.records.reports import UpgradeStep
 
-# For a summary, how well a whole video matches counts this many times as much as how well its clip does.
+# For a summary, a video's match counts this many times a clip's own, which is noisier.
 VIDEO_SAY = 2
 
 

@@ -28,15 +28,18 @@ export function note(changes) {
   redraw();
 }
 
-export const watchAddress = (moment, changes) => address({ v: moment.video_id, t: moment.start, find: null, ...changes });
+export const watchAddress = (moment, changes) =>
+  address({ v: moment.video_id, t: moment.start, find: null, ...changes });
 
 // A moment of the edited summary, as the URL holds it. A key that is cut off gives nothing.
 const KEY = /^([0-9a-f]{32})_([\d.]+)_([\d.]+)_([\d.]+)(_weak)?$/;
 
-export const keyOf = ({ video_id, start, end, time, weak }) => `${video_id}_${start}_${end}_${time}${weak ? "_weak" : ""}`;
+export const keyOf = ({ video_id, start, end, time, weak }) =>
+  `${video_id}_${start}_${end}_${time}${weak ? "_weak" : ""}`;
 
 export function placeAt(key) {
-  const [, video_id, ...parts] = key.match(KEY) ?? [], [start, end, time] = parts.map(Number);
+  const [, video_id, ...parts] = key.match(KEY) ?? [];
+  const [start, end, time] = parts.map(Number);
   return start < end && time >= 0 ? { video_id, start, end, time, weak: Boolean(parts[3]) } : null;
 }
 
@@ -44,6 +47,7 @@ export function placeAt(key) {
 const STEP = /^(?<video_id>[^_]+)_(?<time>[\d.]*)_(?<title>.*)$/s;
 const STEP_TITLE_CHARACTERS = 40;
 
-export const stepKey = ({ video_id, time, title }) => `${video_id}_${time.toFixed(1)}_${[...title].slice(0, STEP_TITLE_CHARACTERS).join("")}`;
+export const stepKey = ({ video_id, time, title }) =>
+  `${video_id}_${time.toFixed(1)}_${[...title].slice(0, STEP_TITLE_CHARACTERS).join("")}`;
 
 export const stepAt = (key) => key.match(STEP)?.groups;

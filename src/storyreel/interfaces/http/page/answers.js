@@ -10,14 +10,20 @@ const held = new Map();
 
 // It has a `value`, or an `error`, or neither yet. `settled()` waits for the value, and asks again after an error.
 export function answer(question, find) {
-  const key = JSON.stringify(question), entry = held.get(key) ?? started(find);
+  const key = JSON.stringify(question);
+  const entry = held.get(key) ?? started(find);
   held.delete(key);
   held.set(key, Object.assign(entry, { used: Date.now() }));
   if (held.size > MOST_ANSWERS) held.delete(held.keys().next().value);
   return entry;
 }
 
-export const asked = (path, body) => answer([path, body], () => ask(path, body));
+// The state of the archive or of a file. Unlike results, it is asked for again in each view.
+export const asked = (path) =>
+  Object.assign(
+    answer(path, () => ask(path)),
+    { isBrief: true },
+  );
 
 function started(find) {
   let outcome;
@@ -45,5 +51,6 @@ export function steady() {
 export const forgetAll = () => held.clear();
 
 export function forgetStale() {
-  for (const [key, entry] of held) if (entry.error || Date.now() - entry.used > FRESH_MILLISECONDS) held.delete(key);
+  for (const [key, entry] of held)
+    if (entry.error || entry.isBrief || Date.now() - entry.used > FRESH_MILLISECONDS) held.delete(key);
 }

@@ -17,10 +17,13 @@ export async function request(path, { body, method = body ? "POST" : "GET", sign
   if (response.ok) return response;
   if (response.status === 401) await (signingIn ??= signIn().finally(() => (signingIn = null)));
   // Playback waits for a busy service. What the user has asked for shows the refusal instead.
-  else if (method === "GET" && response.headers.has("retry-after")) await pause(Number(response.headers.get("retry-after")) || 1);
+  else if (method === "GET" && response.headers.has("retry-after"))
+    await pause(Number(response.headers.get("retry-after")) || 1);
   else {
     const answer = await response.json().catch(() => ({}));
-    throw Object.assign(new Error(answer.error || `The service answered ${response.status}.`), { status: response.status });
+    throw Object.assign(new Error(answer.error || `The service answered ${response.status}.`), {
+      status: response.status,
+    });
   }
   return request(path, { body, method, signal });
 }
@@ -29,17 +32,41 @@ export const ask = async (path, body, more) => (await request(`/api/${path}`, { 
 
 export const placeOf = ({ video_id, start, end, time, weak }) => ({ video_id, start, end, time, weak });
 
-const signIn = () => new Promise((resolve) => openDialog("dialog", "Sign in", (close) => {
-  let fault = "";
+const signIn = () =>
+  new Promise((resolve) =>
+    openDialog(
+      "dialog",
+      "Sign in",
+      (close) => {
+        let fault = "";
 
-  async function submit({ token }) {
-    const headers = { authorization: `Bearer ${token.value.trim()}` };
-    const response = await fetch("/api/session", { method: "POST", headers }).catch(() => null);
-    if (response?.ok) resolve(close());
-    else fault = response ? "That is not the token." : UNREACHABLE;
-  }
+        async function submit({ token }) {
+          const headers = { authorization: `Bearer ${token.value.trim()}` };
+          const response = await fetch("/api/session", { method: "POST", headers }).catch(() => null);
+          if (response?.ok) resolve(close());
+          else fault = response ? "That is not the token." : UNREACHABLE;
+        }
 
-  return () => h("form", { onsubmit: submitting(submit) }, h("h2", {}, "This archive needs its token"),
-    h("label", {}, "Token", h("input", { name: "token", type: "password", required: true, pattern: "\\s*[!-~]+\\s*", autocomplete: "current-password" })),
-    h("p.fault", { role: "alert" }, fault), h("button.main", {}, "Open"));
-}, { stays: true }));
+        return () =>
+          h(
+            "form",
+            { onsubmit: submitting(submit) },
+            h("h2", "This archive needs its token"),
+            h(
+              "label",
+              "Token",
+              h("input", {
+                name: "token",
+                type: "password",
+                required: true,
+                pattern: "\\s*[!-~]+\\s*",
+                autocomplete: "current-password",
+              }),
+            ),
+            h("p.fault", { role: "alert" }, fault),
+            h("button.main", "Open"),
+          );
+      },
+      { stays: true },
+    ),
+  );

@@ -13,15 +13,23 @@ import { restoreScroll } from "./scrolling.js";
 import { h, redraw, start } from "./view.js";
 import { watchView } from "./watch.js";
 
-const NAMED_VIEWS = new Map([["archive", archiveView], ["bins", binListView], ["videos", resultsView]]);
+const NAMED_VIEWS = new Map([
+  ["archive", archiveView],
+  ["bins", binListView],
+  ["videos", resultsView],
+]);
 
 // It counts the moves from URL to URL. A view's own state lasts for one visit.
-let visit = 0, focusedVisit = null;
+let visit = 0;
+let focusedVisit = null;
 
 function viewOf(route) {
   if (route.has("v")) return watchView;
   if (route.has("bin")) return binView;
-  return NAMED_VIEWS.get(route.get("view")) ?? (route.has("q") || route.has("still") || isFiltered(route) ? resultsView : homeView);
+  return (
+    NAMED_VIEWS.get(route.get("view")) ??
+    (route.has("q") || route.has("still") || isFiltered(route) ? resultsView : homeView)
+  );
 }
 
 function settle(main) {
@@ -34,7 +42,8 @@ function settle(main) {
 
 addEventListener("click", (event) => {
   const link = event.target.closest("a[href]:not([download])");
-  if (link?.pathname !== "/" || link.origin !== location.origin || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  if (link?.pathname !== "/" || link.origin !== location.origin || event.ctrlKey || event.metaKey || event.shiftKey)
+    return;
   event.preventDefault();
   go(link.href);
 });
@@ -45,6 +54,10 @@ addEventListener("popstate", () => {
   redraw();
 });
 
-const page = () => [header({ visit }), h("main", { tabindex: -1, drawn: settle }, viewOf(state())({ key: visit })), overlays()];
+const page = () => [
+  header({ visit }),
+  h("main", { tabindex: -1, drawn: settle }, viewOf(state())({ key: visit })),
+  overlays(),
+];
 start(document.getElementById("app"), page, (error) => error.name !== "AbortError" && toast(error.message));
 watchBins();

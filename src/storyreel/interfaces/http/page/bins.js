@@ -4,14 +4,16 @@ import { freshAddress } from "./address.js";
 import { ask, placeOf } from "./api.js";
 import { toast } from "./overlays.js";
 import { recalled, remember } from "./tab.js";
-import { h, redraw } from "./view.js";
+import { act, h } from "./view.js";
 import { counted } from "./words.js";
 
 const FIRST_NAME = "My bin";
 const POLL_MILLISECONDS = 3000;
 
 const opened = new Map();
-let list = null, turn = Promise.resolve(), waiting = 0;
+let list = null;
+let turn = Promise.resolve();
+let waiting = 0;
 
 export const allBins = () => list?.bins;
 export const canSaveBins = () => Boolean(list?.can_save);
@@ -26,7 +28,7 @@ export const chooseBin = (id) => remember("bin", id);
 export function inTurn(task) {
   const outcome = turn.then(task);
   waiting += 1;
-  turn = outcome.catch(() => {}).then(() => ((waiting -= 1), redraw()));
+  turn = outcome.catch(() => {}).then(() => act(() => (waiting -= 1)));
   return outcome;
 }
 
@@ -46,8 +48,8 @@ async function read(id) {
   return bin;
 }
 
-// Only this bin is then kept up to date.
-export const openBin = (id) => inTurn(() => (opened.clear(), read(id)));
+// It is kept up to date until it is closed.
+export const openBin = (id) => inTurn(() => read(id));
 export const closeBin = (id) => opened.delete(id);
 
 export function watchBins() {
@@ -58,15 +60,16 @@ export function watchBins() {
 }
 
 // `send(bin)` makes the request. Whether it works or not, the page then shows the bins as they are.
-export const changeBin = (id, send) => inTurn(async () => {
-  try {
-    const bin = await send(opened.get(id));
-    if (opened.has(bin?.id)) opened.set(bin.id, bin);
-    return bin;
-  } finally {
-    await readList().catch(() => {});
-  }
-});
+export const changeBin = (id, send) =>
+  inTurn(async () => {
+    try {
+      const bin = await send(opened.get(id));
+      if (opened.has(bin?.id)) opened.set(bin.id, bin);
+      return bin;
+    } finally {
+      await readList().catch(() => {});
+    }
+  });
 
 export async function createBin(name) {
   const bin = await changeBin(null, () => ask("bins", { name }));
@@ -80,7 +83,10 @@ export async function addToBin(moments) {
     const { id } = chosenBin() ?? (await ask("bins", { name: FIRST_NAME }));
     return ask(`bins/${id}/clips`, { moments: moments.map(placeOf) });
   });
-  toast(bin.notices[0] ?? `Added to “${bin.name}”, which has ${counted(bin.clips.length, "clip")}.`, h("a", { href: binAddress(bin.id) }, "Open it"));
+  toast(
+    bin.notices[0] ?? `Added to “${bin.name}”, which has ${counted(bin.clips.length, "clip")}.`,
+    h("a", { href: binAddress(bin.id) }, "Open it"),
+  );
 }
 
 export const binButton = (moments, text = "+ Bin") =>

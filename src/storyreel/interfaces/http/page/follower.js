@@ -17,7 +17,8 @@ function step(event) {
 
 // `reached` is the number of the row to keep in view, whose button should be the tab stop.
 export const follower = part(() => {
-  let followed = null, touched = -Infinity;
+  let followed = null;
+  let touched = -Infinity;
   const touch = () => (touched = performance.now());
 
   function follow(list, reached) {
@@ -28,8 +29,18 @@ export const follower = part(() => {
     followed = row;
   }
 
-  return ({ selector, label, reached, rows }) => h(selector, {
-    "aria-label": label, onkeydown: (event) => (touch(), step(event)), onpointerdown: touch, drawn: (list) => follow(list, reached),
-    mounted: (list) => ["wheel", "touchmove"].forEach((name) => list.addEventListener(name, touch, { passive: true })),
-  }, rows);
+  return ({ selector, label, reached, rows }) =>
+    h(
+      selector,
+      {
+        "aria-label": label,
+        onkeydown: step,
+        drawn: (list) => follow(list, reached),
+        mounted: (list) =>
+          ["wheel", "touchmove", "pointerdown", "keydown"].forEach((name) =>
+            list.addEventListener(name, touch, { passive: true }),
+          ),
+      },
+      rows,
+    );
 });

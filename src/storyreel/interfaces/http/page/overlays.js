@@ -1,16 +1,23 @@
 // What lies over the page: dialogs, and a short message.
-import { h, part, redraw } from "./view.js";
+import { act, h, part, redraw } from "./view.js";
 import { sentence } from "./words.js";
 
 const TOAST_MILLISECONDS = 6000;
 
-let dialogs = [], opened = 0, message = null;
+let dialogs = [];
+let opened = 0;
+let message = null;
 
 // `create(close, signal)` gives the function that draws the dialog's contents. One that `stays` cannot be dismissed.
 export function openDialog(selector, label, create, { stays = false } = {}) {
-  const close = () => ((dialogs = dialogs.filter((each) => each !== dialog)), redraw());
+  function close() {
+    dialogs = dialogs.filter((each) => each !== dialog);
+    redraw();
+  }
+
   const view = part((signal) => {
-    const contents = create(close, signal), opener = document.activeElement;
+    const contents = create(close, signal);
+    const opener = document.activeElement;
     const onclose = ({ target }) => (stays && target.isConnected ? target.showModal() : close());
     signal.addEventListener("abort", () => queueMicrotask(() => opener?.focus({ preventScroll: true })));
     return () => h(selector, { "aria-label": label, mounted: (element) => element.showModal(), onclose }, contents());
@@ -24,9 +31,12 @@ export const closeDialogs = () => (dialogs = dialogs.filter((dialog) => dialog.s
 
 // `extra` is a link or a button to show after the text.
 export function toast(text, extra) {
-  const own = (message = { text: sentence(text), extra });
-  setTimeout(() => message === own && ((message = null), redraw()), TOAST_MILLISECONDS);
+  clearTimeout(message?.timer);
+  message = { text: sentence(text), extra, timer: setTimeout(() => act(() => (message = null)), TOAST_MILLISECONDS) };
   redraw();
 }
 
-export const overlays = () => [dialogs.map((dialog) => dialog.view), h("p.toast", { role: "status" }, message?.text, message?.extra)];
+export const overlays = () => [
+  dialogs.map((dialog) => dialog.view),
+  h("p.toast", { role: "status" }, message?.text, message?.extra),
+];

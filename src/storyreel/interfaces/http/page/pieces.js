@@ -2,7 +2,8 @@
 import { pause, request } from "./api.js";
 
 const PIECE_TYPE = 'video/mp4; codecs="avc1.42C020, mp4a.40.2"';
-const PIECES_AHEAD = 4, PIECES_KEPT = 30;
+const PIECES_AHEAD = 4;
+const PIECES_KEPT = 30;
 const NEGLIGIBLE_PIECE = 0.01;
 const RETRY_SECONDS = [0.3, 1, 3];
 
@@ -34,19 +35,28 @@ async function openSource(video, duration) {
 
 export async function feed(video, { duration, preview_url, preview_seconds: seconds }, time, signal) {
   const { source, buffer } = await openSource(video, duration);
-  const count = Math.ceil(duration / seconds - NEGLIGIBLE_PIECE) || 1, held = new Set();
+  const count = Math.ceil(duration / seconds - NEGLIGIBLE_PIECE) || 1;
+  const held = new Set();
   let wake = () => {};
   for (const name of ["timeupdate", "seeking", "waiting"]) video.addEventListener(name, () => wake(), { signal });
   // A managed source drops what it likes, when it likes.
-  buffer.addEventListener("bufferedchange", ({ removedRanges }) => {
-    for (let range = 0; range < removedRanges.length; range++) {
-      for (const piece of held) if (piece * seconds < removedRanges.end(range) && (piece + 1) * seconds > removedRanges.start(range)) held.delete(piece);
-    }
-    wake();
-  }, { signal });
+  buffer.addEventListener(
+    "bufferedchange",
+    ({ removedRanges }) => {
+      for (let range = 0; range < removedRanges.length; range++) {
+        for (const piece of held)
+          if (piece * seconds < removedRanges.end(range) && (piece + 1) * seconds > removedRanges.start(range))
+            held.delete(piece);
+      }
+      wake();
+    },
+    { signal },
+  );
 
   async function dropDistant(current) {
-    for (const piece of [...held].filter((each) => held.size >= PIECES_KEPT && Math.abs(each - current) > PIECES_AHEAD)) {
+    for (const piece of [...held].filter(
+      (each) => held.size >= PIECES_KEPT && Math.abs(each - current) > PIECES_AHEAD,
+    )) {
       buffer.remove(piece * seconds, (piece + 1) * seconds);
       held.delete(piece);
       await once(buffer, "updateend");

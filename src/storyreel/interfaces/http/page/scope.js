@@ -1,7 +1,20 @@
 // The filters in the URL: as the service takes them, and as chips.
 import { only, state } from "./address.js";
 
-export const FILTERS = ["from", "to", "tags", "folder", "shortest", "longest", "field", "value", "language", "in", "without", "only"];
+export const FILTERS = [
+  "from",
+  "to",
+  "tags",
+  "folder",
+  "shortest",
+  "longest",
+  "field",
+  "value",
+  "language",
+  "in",
+  "without",
+  "only",
+];
 export const TRACKS = { pictures: "Pictures", speech: "Speech", screen: "Text on screen", metadata: "Metadata" };
 export const NO_FILTERS = Object.fromEntries(FILTERS.map((name) => [name, null]));
 
@@ -14,7 +27,11 @@ export const folderName = (path) => path.split(/[/\\]/).filter(Boolean).at(-1) ?
 // One that is left blank is no filter.
 export function valuesOf(name, route = state()) {
   const isList = name === "tags" || name === "language";
-  return route.getAll(name).flatMap((text) => (isList ? text.split(";") : text)).map((text) => text.trim()).filter(Boolean);
+  return route
+    .getAll(name)
+    .flatMap((text) => (isList ? text.split(";") : text))
+    .map((text) => text.trim())
+    .filter(Boolean);
 }
 
 export const isFiltered = (route = state()) => FILTERS.some((name) => valuesOf(name, route).length);
@@ -22,14 +39,18 @@ export const isFiltered = (route = state()) => FILTERS.some((name) => valuesOf(n
 // What tells one search from another.
 export const searchOf = (route = state()) => only(["q", "still", ...FILTERS], route);
 
-const fieldsOf = (route) => valuesOf("field", route).map((name, number) => [name, valuesOf("value", route)[number]]);
+export const fieldsOf = (route) =>
+  valuesOf("field", route).map((name, number) => [name, valuesOf("value", route)[number]]);
 
-const given = (options) => Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined && value.length !== 0));
+const given = (options) =>
+  Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined && value.length !== 0));
 
 export function filters(route = state()) {
-  const one = (name) => valuesOf(name, route)[0], seconds = (name) => one(name) && Number(one(name));
+  const one = (name) => valuesOf(name, route)[0];
+  const seconds = (name) => one(name) && Number(one(name));
   const fields = fieldsOf(route);
-  if (fields.length !== valuesOf("value", route).length) throw new Error("To filter by a field, give both the field and its value.");
+  if (fields.length !== valuesOf("value", route).length)
+    throw new Error("To filter by a field, give both the field and its value.");
   return given({
     date_from: one("from"),
     date_to: one("to"),
@@ -43,8 +64,10 @@ export function filters(route = state()) {
 }
 
 // The filters, and what narrows only a query.
-export const scope = (route = state()) =>
-  ({ ...filters(route), ...given({ tracks: valuesOf("in", route), without: valuesOf("without", route)[0], videos: valuesOf("only", route) }) });
+export const scope = (route = state()) => ({
+  ...filters(route),
+  ...given({ tracks: valuesOf("in", route), without: valuesOf("without", route)[0], videos: valuesOf("only", route) }),
+});
 
 const LABELS = {
   folder: (path) => `Folder: ${folderName(path)}`,
@@ -64,7 +87,11 @@ export function chips(route = state()) {
   const but = (name, number) => ({ [name]: valuesOf(name, route).toSpliced(number, 1) });
   return [
     ...Object.entries(LABELS).flatMap(([name, label]) =>
-      valuesOf(name, route).map((value, number) => ({ label: label(value), removal: but(name, number) }))),
-    ...fieldsOf(route).map(([name, value], number) => ({ label: `${name}: ${value ?? ""}`, removal: { ...but("field", number), ...but("value", number) } })),
+      valuesOf(name, route).map((value, number) => ({ label: label(value), removal: but(name, number) })),
+    ),
+    ...fieldsOf(route).map(([name, value], number) => ({
+      label: `${name}: ${value ?? ""}`,
+      removal: { ...but("field", number), ...but("value", number) },
+    })),
   ];
 }

@@ -7,11 +7,15 @@ import { keepEdit, newEditName } from "./edits.js";
 import { toast } from "./overlays.js";
 import { scope, searchOf } from "./scope.js";
 
-export const USUAL_LENGTH = 8, MOST_MOMENTS = 200;
+export const USUAL_LENGTH = 8;
+export const MOST_MOMENTS = 200;
 
 const overlap = (one, other) => one.video_id === other.video_id && one.start < other.end && other.start < one.end;
 const pins = () => state().getAll("pin").map(placeAt).filter(Boolean);
-const pinsBut = (moment) => pins().filter((pin) => !overlap(pin, moment)).map(keyOf);
+const pinsBut = (moment) =>
+  pins()
+    .filter((pin) => !overlap(pin, moment))
+    .map(keyOf);
 
 export const isPinned = (moment) => pins().some((pin) => overlap(pin, moment));
 
@@ -23,8 +27,16 @@ export function lengthOfSummary(route = state()) {
 // A link may have been cut off, or come from another archive. What can be used of it is.
 async function momentsAt(keys) {
   const places = keys.map(placeAt).filter(Boolean);
-  const found = places.length ? await ask("moments", { moments: places, skip_missing: true }) : { moments: [], notices: [] };
-  return { ...found, notices: [...(places.length < keys.length ? ["Part of this link is cut off, so a moment is left out."] : []), ...found.notices] };
+  const found = places.length
+    ? await ask("moments", { moments: places, skip_missing: true })
+    : { moments: [], notices: [] };
+  return {
+    ...found,
+    notices: [
+      ...(places.length < keys.length ? ["Part of this link is cut off, so a moment is left out."] : []),
+      ...found.notices,
+    ],
+  };
 }
 
 async function chosen(route) {
@@ -47,7 +59,8 @@ export function summaryNow(route = state()) {
 export async function withSummary(action) {
   const search = JSON.stringify(searchOf());
   while (search === JSON.stringify(searchOf())) {
-    const entry = summaryNow(), { moments } = await entry.settled();
+    const entry = summaryNow();
+    const { moments } = await entry.settled();
     if (entry === summaryNow()) return action(moments);
   }
 }
@@ -66,30 +79,53 @@ function cutTo(moments, changes, { areWhole = true } = {}) {
 
 export function resize(length) {
   const changes = { length, edited: null, cut: null, ...(state().has("edited") && { order: state().getAll("cut") }) };
-  (state().has("edit") ? noteEdit : note)(changes);
+  if (state().has("edit")) noteEdit(changes);
+  else note(changes);
 }
 
-export const move = (moment, target) => withSummary((moments) => {
-  const [from, to] = [moment, target].map((wanted) => moments.findIndex((each) => overlap(each, wanted)));
-  if (from >= 0 && to >= 0) cutTo(moments.toSpliced(from, 1).toSpliced(to, 0, moments[from]));
-});
+export const move = (moment, target) =>
+  withSummary((moments) => {
+    const [from, to] = [moment, target].map((wanted) => moments.findIndex((each) => overlap(each, wanted)));
+    if (from >= 0 && to >= 0) cutTo(moments.toSpliced(from, 1).toSpliced(to, 0, moments[from]));
+  });
 
-export const remove = (moment) => withSummary((moments) =>
-  cutTo(moments.filter((each) => !overlap(each, moment)), { pin: pinsBut(moment), drop: [...state().getAll("drop"), keyOf(moment)] }));
+export const remove = (moment) =>
+  withSummary((moments) =>
+    cutTo(
+      moments.filter((each) => !overlap(each, moment)),
+      { pin: pinsBut(moment), drop: [...state().getAll("drop"), keyOf(moment)] },
+    ),
+  );
 
-export const togglePin = (moment) => withSummary((moments) => {
-  const own = moments.find((each) => overlap(each, moment));
-  const pin = isPinned(moment) ? pinsBut(moment) : [...pinsBut(moment), keyOf(own ?? moment)];
-  if (own) cutTo(moments, { pin });
-  else noteEdit({ pin }); // A new length has just left it out, and the pin brings it back.
-});
+export const togglePin = (moment) =>
+  withSummary((moments) => {
+    const own = moments.find((each) => overlap(each, moment));
+    const pin = isPinned(moment) ? pinsBut(moment) : [...pinsBut(moment), keyOf(own ?? moment)];
+    if (own) cutTo(moments, { pin });
+    else noteEdit({ pin }); // A new length has just left it out, and the pin brings it back.
+  });
 
-export const addToSummary = (moment) => withSummary((moments) => {
-  const touched = moments.filter((each) => overlap(each, moment)), all = [moment, ...touched];
-  if (touched.some((each) => each.start <= moment.start && moment.end <= each.end)) return toast("That is already in the summary.");
-  const joined = { ...moment, start: Math.min(...all.map((each) => each.start)), end: Math.max(...all.map((each) => each.end)) };
-  const place = touched.length ? moments.indexOf(touched[0]) : moments.length;
-  const others = moments.filter((each) => !touched.includes(each));
-  cutTo(others.toSpliced(place, 0, joined), { pin: [...pinsBut(joined), keyOf(joined)] }, { areWhole: !touched.length });
-  toast(touched.length ? `Merged with moment ${place + 1} of the summary, and pinned.` : "Added to the summary, and pinned.");
-});
+export const addToSummary = (moment) =>
+  withSummary((moments) => {
+    const touched = moments.filter((each) => overlap(each, moment));
+    const all = [moment, ...touched];
+    if (touched.some((each) => each.start <= moment.start && moment.end <= each.end))
+      return toast("That is already in the summary.");
+    const joined = {
+      ...moment,
+      start: Math.min(...all.map((each) => each.start)),
+      end: Math.max(...all.map((each) => each.end)),
+    };
+    const place = touched.length ? moments.indexOf(touched[0]) : moments.length;
+    const others = moments.filter((each) => !touched.includes(each));
+    cutTo(
+      others.toSpliced(place, 0, joined),
+      { pin: [...pinsBut(joined), keyOf(joined)] },
+      { areWhole: !touched.length },
+    );
+    toast(
+      touched.length
+        ? `Merged with moment ${place + 1} of the summary, and pinned.`
+        : "Added to the summary, and pinned.",
+    );
+  });

@@ -21,44 +21,71 @@ export const linesWith = (lines, typed) => (typed ? lines.filter((line) => holds
 function placedWords(line) {
   let reached = 0;
   return (line.words.length ? line.words : [line]).map((word) => {
-    const at = Math.max(line.text.indexOf(word.text, reached), reached), before = line.text.slice(reached, at);
+    const at = Math.max(line.text.indexOf(word.text, reached), reached);
+    const before = line.text.slice(reached, at);
     reached = at + word.text.length;
     return { word, before };
   });
 }
 
 function row(line, { spoken, isCurrent, isTabStop, matched, marks, seek }) {
-  const isMarked = (word) => marks && marks.start <= (word.start + word.end) / 2 && (word.start + word.end) / 2 <= marks.end;
-  return h("li", { "aria-current": isCurrent },
+  const isMarked = (word) =>
+    marks && marks.start <= (word.start + word.end) / 2 && (word.start + word.end) / 2 <= marks.end;
+  return h(
+    "li",
+    { "aria-current": isCurrent },
     h("button", { tabindex: isTabStop ? 0 : -1, onclick: () => seek(line.start) }, clock(line.start)),
-    h("p", { dir: "auto", lang: line.language || null }, placedWords(line).map(({ word, before }, number) => [before,
-      h("span.word", {
-        "data-start": word.start, "data-end": word.end, "data-spoken": number === spoken, "data-marked": isMarked(word),
-        onclick: () => getSelection().isCollapsed && seek(word.start),
-      }, highlighted(word.text, matched))])));
+    h(
+      "p",
+      { dir: "auto", lang: line.language || null },
+      placedWords(line).map(({ word, before }, number) => [
+        before,
+        h(
+          "span.word",
+          {
+            "data-start": word.start,
+            "data-end": word.end,
+            "data-spoken": number === spoken,
+            "data-marked": isMarked(word),
+            onclick: () => getSelection().isCollapsed && seek(word.start),
+          },
+          highlighted(word.text, matched),
+        ),
+      ]),
+    ),
+  );
 }
 
 // `matched` are words to highlight, and `marks` the stretch that is selected. Lines on screen may be up together.
-export function timedLines({ selector, label, lines, time, matched, marks, seek, overlap = false }) {
-  const reached = Math.max(indexAt(lines, time), 0), highlights = matched.join(" ");
+export function timedLines({ label, lines, time, matched, marks, seek, overlap = false }) {
+  const reached = Math.max(indexAt(lines, time), 0);
+  const highlights = matched.join(" ");
   const rows = lines.map((line, number) => {
-    const isCurrent = (overlap || number === reached) && isAt(line, time), isTabStop = number === reached;
+    const isCurrent = (overlap || number === reached) && isAt(line, time);
+    const isTabStop = number === reached;
     const spoken = isCurrent ? line.words.findLastIndex((word) => isAt(word, time)) : -1;
     const own = marks && marks.start < line.end && line.start < marks.end ? marks : null;
-    return memo(undefined, [line, spoken, isCurrent, isTabStop, highlights, own], () => row(line, { spoken, isCurrent, isTabStop, matched, marks: own, seek }));
+    return memo([line, spoken, isCurrent, isTabStop, highlights, own], () =>
+      row(line, { spoken, isCurrent, isTabStop, matched, marks: own, seek }),
+    );
   });
-  return follower({ selector, label, reached, rows });
+  return follower({ selector: "ol.timed", label, reached, rows });
 }
 
 // From the first selected word to the last. One that the selection only touches does not count.
 export function selectedStretch() {
-  const selection = getSelection(), range = !selection.isCollapsed && selection.rangeCount && selection.getRangeAt(0);
+  const selection = getSelection();
+  const range = !selection.isCollapsed && selection.rangeCount && selection.getRangeAt(0);
   const holder = range && range.commonAncestorContainer.parentElement;
   const list = holder && (holder.closest(".timed") ?? range.commonAncestorContainer.closest?.(".timed"));
   if (!list) return null;
-  const words = [...(holder.closest("li") ?? list).querySelectorAll(".word")].filter((word) => range.intersectsNode(word) && sharesText(range, word));
+  const words = [...(holder.closest("li") ?? list).querySelectorAll(".word")].filter(
+    (word) => range.intersectsNode(word) && sharesText(range, word),
+  );
   const times = (name) => words.map((word) => Number(word.dataset[name]));
-  return words.length ? { start: times("start")[0], end: times("end").reduce((latest, end) => Math.max(latest, end)) } : null;
+  return words.length
+    ? { start: times("start")[0], end: times("end").reduce((latest, end) => Math.max(latest, end)) }
+    : null;
 }
 
 function sharesText(range, word) {

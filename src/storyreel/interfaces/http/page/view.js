@@ -4,17 +4,30 @@
 const PROPERTIES = new Set(["value", "checked", "open", "muted"]);
 const NOT_ATTRIBUTES = new Set(["key", "mounted", "drawn"]);
 
-let drawPage = () => {}, onFault = () => {}, isDue = false, hooks = [], partsDrawn = 0;
+let drawPage = () => {};
+let onFault = () => {};
+let isDue = false;
+let hooks = [];
+let partsDrawn = 0;
 
-// `mounted(element, signal)` runs once it is in the document, and the signal aborts when it leaves. `drawn(element)`
-// runs after each drawing. Every on… handler is followed by one.
-export const h = (selector, props = {}, ...children) => ({ type: selector, key: props.key, props, children });
+class Description {
+  constructor(type, fields) {
+    Object.assign(this, { type, key: fields.props?.key }, fields);
+  }
+}
+
+// An element, with props if it needs any, and then its children. Every on… handler is followed by a drawing, and
+// `drawn(element)` runs after each. `mounted(element, signal)` runs once, and its signal aborts when the element goes.
+export function h(selector, ...rest) {
+  const props = rest[0]?.constructor === Object ? rest.shift() : {};
+  return new Description(selector, { props, children: rest });
+}
 
 // A view with state of its own: `create(signal)` runs once, and gives the function that draws it from its props.
-export const part = (create) => (props = {}) => ({ type: create, key: props.key, props });
+export const part = (create) => (props) => new Description(create, { props });
 
 // `make` runs again only when one of the `inputs` is another, or if it holds a part, whose state may have changed.
-export const memo = (key, inputs, make) => ({ type: memo, key, inputs, make });
+export const memo = (inputs, make, key) => new Description(memo, { inputs, make, key });
 
 export function redraw() {
   if (!isDue) queueMicrotask(drawPage);
@@ -54,7 +67,8 @@ function update(old, next) {
     shown.node ??= new Text();
     if (shown.node.data !== String(next)) shown.node.data = next;
   } else if (type === memo) {
-    const partsBefore = partsDrawn, isCurrent = shown.inputs && next.inputs.every((input, number) => input === shown.inputs[number]);
+    const partsBefore = partsDrawn;
+    const isCurrent = shown.inputs && next.inputs.every((input, number) => input === shown.inputs[number]);
     if (!isCurrent) shown.inner = update(shown.inner, next.make());
     Object.assign(shown, { inputs: partsDrawn === partsBefore && next.inputs, node: shown.inner.node });
   } else if (typeof type === "function") {
@@ -83,14 +97,16 @@ function updateElement(shown, { type, props, children }) {
 
 function set(element, name, value) {
   if (name.startsWith("on")) element[name] = value && ((event) => void act(value, event));
-  else if (name === "style") element.style.cssText = value ?? ""; // The content policy forbids the attribute.
+  else if (name === "style")
+    element.style.cssText = value ?? ""; // The content policy forbids the attribute.
   else if (PROPERTIES.has(name)) element[name] = value ?? "";
   else if (value === false || value == null) element.removeAttribute(name);
   else element.setAttribute(name, value === true && !name.startsWith("aria-") ? "" : value);
 }
 
 function updateChildren(shown, children) {
-  const earlier = shown.children, parent = shown.node;
+  const earlier = shown.children;
+  const parent = shown.node;
   shown.children = new Map();
   for (const [key, child] of keyed(children, "")) {
     shown.children.set(key, update(earlier.get(key), child));

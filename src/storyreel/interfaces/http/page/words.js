@@ -1,7 +1,8 @@
 // Numbers and times as people read them, and text with its matches marked.
 import { h } from "./view.js";
 
-const UNSPACED = /^[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}\p{sc=Hangul}ー]/u;
+const UNSPACED =
+  /^[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}\p{sc=Hangul}ー]/u;
 const LETTER = "[\\p{sc=Latin}\\p{sc=Cyrillic}\\p{sc=Greek}\\p{sc=Arabic}\\p{sc=Hebrew}\\p{N}]";
 const LEAD_CHARACTERS = 50;
 
@@ -25,7 +26,11 @@ export const lengthOf = (moments) => clock(Math.round(secondsIn(moments)));
 export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
 // Without capitals or the accents of Latin letters.
-export const folded = (text) => text.normalize("NFD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
+export const folded = (text) =>
+  text
+    .normalize("NFD")
+    .replace(/[\u0300-\u036f]/g, "")
+    .toLowerCase();
 
 // Matched words hold only letters, digits and marks, so they need no escaping.
 function splitAt(text, words) {
@@ -38,5 +43,5 @@ export function highlighted(text, words, { fromMatch = false } = {}) {
   if (fromMatch && parts.length > 1 && parts[0].length > LEAD_CHARACTERS) {
     parts[0] = `… ${parts[0].slice(-LEAD_CHARACTERS).replace(/^\S*\s/, "")}`;
   }
-  return parts.map((part, number) => (number % 2 ? h("mark", {}, part) : part));
+  return parts.map((part, number) => (number % 2 ? h("mark", part) : part));
 }
