@@ -14,7 +14,7 @@ from storyreel import Archive
 
 # From submitting the form to the frame after the results are drawn, less the time that the service took.
 ADDED = """query => new Promise(resolve => {
-    const form = document.getElementById("ask"), began = performance.now();
+    const form = document.querySelector("form.box"), began = performance.now();
     form.elements.q.value = query;
     form.requestSubmit();
     (function look() {
