@@ -1,5 +1,6 @@
 """Where a summary's clips start and end, their order, and what is said of them."""
 
+from dataclasses import dataclass
 from itertools import groupby, pairwise
 
 import numpy as np
@@ -10,7 +11,10 @@ from planted import finish, plant
 
 from storyreel import Archive
 from storyreel.search.cutting import picture_clip, spoken_clip
+from storyreel.search.fusion import Fused
+from storyreel.search.placing import ClipPlacer
 from storyreel.store.reader import reading
+from storyreel.tracks.evidence import Evidence, Finder
 
 SIZE, SHOT_SECONDS = (320, 180), [4, 1, 3, 0.6, 0.8, 5, 1.2, 6]
 NARRATION = [
@@ -55,6 +59,38 @@ def test_a_picture_clip_is_long_enough_to_read_and_cuts_into_no_word(films):
             start, end = picture_clip(reader, reader.number(video.id), time, (0, np.inf))
             assert end - start >= 2 and start <= time < end
             assert not any(word.start < edge < word.end for word in words for edge in (start, end)), time
+
+
+@dataclass(eq=False)
+class Everywhere(Finder):
+    """Every picture matches with this strength."""
+
+    strength: float
+    doubts_query: bool
+
+    def find(self, depth, videos):
+        return []
+
+    def during(self, video, start, end):
+        return [Evidence(self, video, 0, start, end, (start + end) / 2, self.strength, ())]
+
+    def extent(self, reader, hit, peers):
+        return hit.start, hit.end
+
+
+@pytest.mark.parametrize(
+    ("finder", "has_event"), [(Everywhere(1, True), True), (Everywhere(-1, True), False), (Everywhere(1, False), False)]
+)
+def test_a_brief_shot_after_a_matching_take_brings_the_end_of_that_take(films, finder, has_event):
+    def clips_at(*times):
+        placer = ClipPlacer(reader, None, [finder], None)
+        hits = (finder.best_during(reader.number(films.video("harbour.mp4").id), time, time) for time in times)
+        return [placer.place(Fused(1, hit, []), []) for hit in hits]
+
+    with reading(folder_of(films)) as reader:
+        (aftermath,), (take, bare) = clips_at(15.2), clips_at(11, 15.2)
+    assert (aftermath.start == pytest.approx(14.4 - 4)) == has_event and aftermath.end > 15.2
+    assert take.start > 9 and (bare is None) == has_event
 
 
 def test_a_spoken_clip_holds_whole_sentences(films):

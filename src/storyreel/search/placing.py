@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from storyreel.core.records import Segment
-from storyreel.search.cutting import picture_clip, spoken_clip
+from storyreel.search.cutting import between_words, picture_clip, spoken_clip
+from storyreel.search.events import start_of_event
 from storyreel.search.fusion import Fused, is_brief
 from storyreel.search.unwanted import Unwanted
 from storyreel.store.reader import Reader
@@ -77,9 +78,17 @@ class ClipPlacer(Placer):
 
     def _extent(self, hit: Evidence, same_video: list[Evidence], room: Extent) -> Extent | None:
         if not hit.signal.is_spoken:
-            return picture_clip(self._reader, hit.video, hit.time, room)
+            return self._with_its_event(hit, picture_clip(self._reader, hit.video, hit.time, room), room)
         start, end = spoken_clip(self._reader, hit.video, hit.start, hit.end)
         return (start, end) if room[0] <= start and end <= room[1] else None
+
+    def _with_its_event(self, hit: Evidence, clip: Extent | None, room: Extent) -> Extent | None:
+        """A query that no one picture can show is taken to name an event. What follows one is not shown without it."""
+        if not (clip and isinstance(hit.signal, Finder) and hit.signal.doubts_query):
+            return clip
+        if (start := start_of_event(self._reader, hit.signal, hit)) is None:
+            return clip
+        return between_words(self._reader, hit.video, (start, clip[1]), hit.time) if start >= room[0] else None
 
 
 def room_around(time: float, taken: list[Extent]) -> Extent:
