@@ -23,8 +23,10 @@ expect.set_options(timeout=20_000)
 @pytest.fixture(scope="session")
 def browser(needs):
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+    # Otherwise a page that is opened by its URL plays only if the test happens to have touched it first.
+    options = [*quiet, "--autoplay-policy=no-user-gesture-required"]
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=needs(shutil.which("chromium"), "chromium"), args=quiet)
+        yield playwright.chromium.launch(executable_path=needs(shutil.which("chromium"), "chromium"), args=options)
 
 
 def described(path, cues, **facts):

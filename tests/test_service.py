@@ -224,7 +224,7 @@ def test_with_a_token_and_a_cluster(demo, launch, cluster_settings):
         httpx.Client(base_url=url, trust_env=False, timeout=60) as client,
     ):
         routes = client.get("/openapi.json").json()["paths"]
-        values = {"video_id": launch.id, "keyframe": 0, "piece": 0, "format": "srt"}
+        values = {"video_id": launch.id, "keyframe": 0, "piece": 0, "format": "srt", "ticket": 0, "bin": 0, "clip": 0}
         for wrong in ({}, {"authorization": f"Bearer {TOKEN}x"}, {"cookie": "a=b"}):
             statuses = {
                 path: client.request(next(iter(methods)), path.format(**values), headers=wrong).status_code

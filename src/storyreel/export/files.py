@@ -64,7 +64,7 @@ def moments_for(page: Answer, path: Path) -> list[Moment]:
 
 
 def write_moments(
-    page: Answer, cuts: list[Cut], path: Path, remap: Remap, is_source: IsSource, report: Report | None
+    page: Answer, cuts: list[Cut], path: Path, remap: Remap, is_source: IsSource, report: Report | None = None
 ) -> None:
     """`cuts` follow `moments_for(page, path)`."""
     suffix = path.suffix.lower()

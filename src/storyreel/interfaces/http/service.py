@@ -11,6 +11,7 @@ from fastapi.responses import FileResponse, JSONResponse
 from fastapi.security import HTTPBearer
 from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException as StarletteError
+from starlette.routing import compile_path
 
 from storyreel.archive import Archive
 from storyreel.core.errors import (
@@ -103,9 +104,10 @@ def answering(status: int) -> Callable[[Request, Exception], Awaitable[Response]
 async def http_error(request: Request, error: Exception) -> Response:
     fault = cast(StarletteError, error)
     headers = fault.headers
-    # Starlette lists the methods of only the first route with this path.
-    if fault.status_code == 405 and (methods := request.app.openapi()["paths"].get(request.url.path)):
-        headers = {"allow": ", ".join(methods).upper()}
+    if fault.status_code == 405:  # Starlette lists the methods of only the first route with this path.
+        for template, methods in request.app.openapi()["paths"].items():
+            if compile_path(template)[0].match(request.url.path):
+                headers = {"allow": ", ".join(methods).upper()}
     return JSONResponse({"error": fault.detail}, fault.status_code, headers)
 
 
