@@ -28,6 +28,13 @@ def models():
     return Models(Settings())
 
 
+@pytest.fixture(autouse=True)
+def recognisers_stay_loaded(request, monkeypatch):
+    """A run unloads them to save memory, and loading them again would take a third of each test of speech."""
+    if not request.node.get_closest_marker("unloads_speech"):
+        monkeypatch.setattr(Models, "unload_speech", lambda _: None)
+
+
 @pytest.fixture
 def videos(tmp_path):
     (tmp_path / "videos").mkdir()
@@ -61,7 +68,7 @@ def demo(films, tmp_path_factory):
 def small_models(models, tmp_path_factory):
     """Settings for a SigLIP of one narrow layer and random weights, for tests that index hundreds of times."""
     folder = small_siglip(tmp_path_factory.mktemp("small-siglip"), models, seed=0, width=32)
-    return {"picture_model": str(folder), "cache_dir": str(tmp_path_factory.mktemp("cache"))}
+    return {"picture_model": str(folder), "cache_dir": str(Settings().cache_dir)}
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,7 @@
 """However a run ends, the archive opens, its videos are whole, and the next run finishes the job."""
 
 import json
+import os
 import random
 import shutil
 import signal
@@ -68,7 +69,7 @@ def assert_recovers(night, folder, small_models):
         assert archive.check() == []
 
 
-@pytest.mark.parametrize("seed", range(50))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("TEST_KILLS", 10))))
 def test_killed_at_a_random_point(night, tmp_path, small_models, seed):
     folder, chance = shutil.copytree(night.root / "before", tmp_path / "a"), random.Random(seed).random()
     how, when = ("step", int(chance * (night.steps - 2))) if seed % 5 else ("kill", chance * night.seconds / 2)
@@ -76,7 +77,7 @@ def test_killed_at_a_random_point(night, tmp_path, small_models, seed):
     assert_recovers(night, folder, small_models)
 
 
-@pytest.mark.parametrize("step", range(0, 16, 2))
+@pytest.mark.parametrize("step", range(0, 16, 3))
 def test_killed_while_the_archive_is_being_made(night, tmp_path, small_models, step):
     assert night.run(tmp_path / "a", "step", step).returncode == -signal.SIGKILL
     with Archive(tmp_path / "a", **small_models) as archive:

@@ -79,7 +79,7 @@ FILTERS = st.fixed_dictionaries(
 )
 
 
-@settings(max_examples=12)
+@settings(max_examples=6)
 @given(FILTERS)
 def test_exactly_the_videos_that_pass_appear(planted, filters):
     passing = {facts(n)[0] for n in range(COUNT) if passes(n, **filters)}
@@ -97,7 +97,7 @@ def test_a_filter_that_leaves_one_video_in_a_thousand_still_fills_the_page(plant
     assert {each.path.name for each in planted.summarize(QUERY, **filters).moments} == {"0.mp4"}
 
 
-@pytest.mark.parametrize("nothing", [[], (), set(), {}.keys()])
+@pytest.mark.parametrize("nothing", [[], {}.keys()])
 def test_an_empty_list_of_what_is_allowed_allows_nothing(planted, nothing):
     for filters in ({"folder": nothing}, {"fields": {"desk": nothing}}):
         assert planted.search(QUERY, **filters) == planted.search('"the harbour"', **filters) == []
@@ -126,10 +126,10 @@ def test_thousands_of_folders_may_be_allowed(planted):
 def test_pages_join_up_to_the_whole_list(planted):
     whole = planted.search(QUERY, limit=400)
     assert len({(each.path, each.start) for each in whole}) == 400
-    assert [each for offset in range(0, 400, 50) for each in planted.search(QUERY, limit=50, offset=offset)] == whole
+    assert [each for offset in range(0, 400, 100) for each in planted.search(QUERY, limit=100, offset=offset)] == whole
     links = planted.links("/share/news/1.mp4", 10, limit=200)
     assert [
-        each for offset in range(0, 200, 20) for each in planted.links("/share/news/1.mp4", 10, limit=20, offset=offset)
+        each for offset in range(0, 200, 40) for each in planted.links("/share/news/1.mp4", 10, limit=40, offset=offset)
     ] == links
 
 

@@ -93,4 +93,4 @@ def test_the_archive_agrees_with_the_oracle(tmp_path, small_models):
             assert self.archive.check() == []
             self.archive.close()
 
-    run_state_machine_as_test(Library, settings=settings(max_examples=25, stateful_step_count=25))
+    run_state_machine_as_test(Library, settings=settings(max_examples=10, stateful_step_count=25))

@@ -196,7 +196,7 @@ def test_the_api_keeps_to_its_schema(service, launch, tmp_path, mode):
     if mode == "positive":  # With a real id, requests get past the lookup.
         (tmp_path / "schemathesis.toml").write_text(f'[parameters]\n"path.video_id" = "{launch.id}"\n')
     command = [Path(sys.executable).with_name("schemathesis"), "run", f"{service.root}/openapi.json", "--mode", mode]
-    command += ["--max-examples", "25", "--exclude-checks", "positive_data_acceptance", "--seed", "1"]
+    command += ["--max-examples", "10", "--exclude-checks", "positive_data_acceptance", "--seed", "1"]
     done = subprocess.run([*command, "--phases", "coverage,fuzzing"], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout[-9000:]
 

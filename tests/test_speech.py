@@ -165,6 +165,7 @@ def test_an_empty_subtitle_track_does_not_silence_the_speech(archive, videos, tm
     assert "river" in text_of(archive.video(path))
 
 
+@pytest.mark.unloads_speech
 def test_the_recognisers_are_unloaded_before_the_link_models_are_fitted(archive, videos, monkeypatch):
     write(videos / "a.wav", tracks=[Track({0: spoken(RIVER)}, "pcm_s16le")])
     loaded, fit = [], relink.fit_apart

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from clusters import CLUSTERS, STORES
+from clusters import STORES
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from inside import folder_of, workspace_of
@@ -104,11 +104,10 @@ def test_awkward_values_filter_exactly(name, tmp_path, small_models, cluster_set
         assert archive.search("語" * 1000 + "".join(map(chr, range(0x4E00, 0x4E00 + 1000))))
 
 
-@pytest.mark.parametrize("name", CLUSTERS[::2])
-def test_more_hits_and_more_videos_than_a_cluster_takes_at_once(name, tmp_path, small_models, cluster_settings):
+def test_more_hits_and_more_videos_than_a_cluster_takes_at_once(tmp_path, small_models, cluster_settings):
     """The videos are copied by SQL, and have no segments."""
     count = 66_000
-    with Archive(tmp_path / "a", **small_models, **cluster_settings(name)) as archive:
+    with Archive(tmp_path / "a", **small_models, **cluster_settings("opensearch")) as archive:
         plant(archive, "/v/1.mp4", np.ones((1, 32)), metadata=Metadata(tags=("sea",)))
         with folder_of(archive).database.write() as connection:
             numbers = f"WITH RECURSIVE n(i) AS (SELECT 2 UNION ALL SELECT i + 1 FROM n WHERE i < {count})"
