@@ -30,7 +30,7 @@ def test_search_play_and_follow_links_by_keyboard(page):
     page.keyboard.press("Enter")
     expect(page.locator(".shots [aria-current]")).to_contain_text("0:00")
     page.evaluate("document.querySelector('video').pause()")
-    link = page.locator("aside .card", has_text="Sunday morning")
+    link = page.locator(".links > .grid .card", has_text="Sunday morning")
     expect(link).to_contain_text("coffee")
     link.locator("a").press("Enter")
     expect(page.locator("h1")).to_have_text("Sunday morning")

@@ -64,7 +64,7 @@ def test_words_are_found_within_the_video_and_matches_show_on_the_bar(page, site
 def test_the_url_has_the_current_time_while_it_plays(page, site):
     watch(page, site, "talk.mp4", "&t=20")
     until_past(page, 22.5)
-    assert page.evaluate("document.querySelector('video').played.start(0)") > 19.9
+    assert page.evaluate("(({played}) => played.start(played.length - 1))(document.querySelector('video'))") > 19.9
     url, time = page.evaluate("[location.href, document.querySelector('video').currentTime]")
     assert time - 1.5 < float(parse_qs(urlsplit(url).query)["t"][0]) <= time
 

@@ -1,5 +1,5 @@
 // The links from the moment that is playing.
-import { address, state, stepKey, watchAddress } from "./address.js";
+import { address, keyOf, state, stepKey, watchAddress } from "./address.js";
 import { answer, steady } from "./answers.js";
 import { ask } from "./api.js";
 import { binButton } from "./bins.js";
@@ -53,7 +53,9 @@ export const linksPanel = part(() => {
     const list = (some) =>
       h(
         "ul.grid",
-        some.map((link) => card(link, { href: watchAddress(link, { trail }), tools: [binButton(() => [link])] })),
+        some.map((link) =>
+          card(link, { key: keyOf(link), href: watchAddress(link, { trail }), tools: [binButton(() => [link])] }),
+        ),
       );
     const [related, weak] = [false, true].map((isWeak) => links?.filter((link) => link.weak === isWeak));
     return h(

@@ -76,7 +76,7 @@ export const player = part(() => {
       wasPlaying = false;
       props.ready?.(null);
     });
-    if (isDirect) video.src = playback.media_url;
+    if (isDirect) Object.assign(video, { src: playback.media_url, currentTime: reached });
     else preview();
     props.ready?.(video);
     (function everyFrame() {
