@@ -65,7 +65,7 @@ class LinkTable:
 
     @classmethod
     def read(cls, reader: Reader) -> Self:
-        return cls.read_in_turns(partial(nullcontext, reader))
+        return cls.read_in_turns(lambda: nullcontext(reader))
 
     @classmethod
     def read_in_turns(cls, reading: Callable[[], AbstractContextManager[Reader]]) -> Self:

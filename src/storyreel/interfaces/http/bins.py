@@ -79,7 +79,8 @@ router = APIRouter(
 
 def bin_out(bin: Bin) -> BinOut:
     fields: dict[str, Any] = {name: getattr(bin, name) for name in BinOut.model_fields}
-    return BinOut(**fields | {"clips": moments_out(bin.clips)})
+    fields["clips"] = moments_out(bin.clips)
+    return BinOut(**fields)
 
 
 @router.get("")
