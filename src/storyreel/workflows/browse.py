@@ -17,7 +17,9 @@ def browse(answerer: Answerer, limit: int, offset: int) -> list[Moment]:
 def whole_video(answerer: Answerer, video: int) -> Moment:
     duration = answerer.reader.duration(video)
     time = POSTER_SHARE * duration
-    return replace(answerer.moment(Span(video, time, time, time, 1, ())), start=0.0, end=duration)
+    return replace(
+        answerer.moment(Span(video, time, time, time, 1, ())), start=0.0, end=duration, words="", on_screen=""
+    )
 
 
 def facets(answerer: Answerer, containing: str, limit: int) -> Facets:
