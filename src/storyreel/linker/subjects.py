@@ -13,12 +13,11 @@ def subjects_at(reader: Reader, spans: list[Span]) -> Floats:
     """Unit rows, read from the archive so that no table is loaded. Zeros where a video has no rows yet."""
     subjects, videos = np.zeros((len(spans), WIDTH), np.float32), np.array([span.video for span in spans])
     times = np.array([span.time for span in spans])
-    for video in set(videos.tolist()) if stored_fitting(reader) else ():
-        if (data := reader.links.rows_of([video]).get(video)) and are_whole(data):
-            rows = np.frombuffer(data, ROW)
-            subjects[videos == video] = rows["vector"][
-                np.searchsorted(rows["start"][1:], times[videos == video], "right")
-            ]
+    stored = reader.links.rows_of(np.unique(videos).tolist()) if stored_fitting(reader) else {}
+    for video, data in stored.items():
+        if data and are_whole(data):
+            rows, own = np.frombuffer(data, ROW), videos == video
+            subjects[own] = rows["vector"][np.searchsorted(rows["start"][1:], times[own], "right")]
     return unit(subjects)
 
 
