@@ -2,8 +2,22 @@
 
 import math
 import re
+from collections.abc import Iterable
+from typing import Protocol
 
 from storyreel.core.errors import UsageError
+
+
+class Timed(Protocol):
+    @property
+    def start(self) -> float: ...
+
+    @property
+    def end(self) -> float: ...
+
+
+def seconds_in(stretches: Iterable[Timed]) -> float:
+    return sum(each.end - each.start for each in stretches)
 
 
 def format_time(seconds: float) -> str:

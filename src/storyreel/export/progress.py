@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from storyreel.core.clock import seconds_in
 from storyreel.core.records import Cut
 
 Report = Callable[[float, float], None]
@@ -10,7 +11,7 @@ Report = Callable[[float, float], None]
 
 class Tally:
     def __init__(self, cuts: list[Cut], report: Report | None) -> None:
-        self._total, self._report = sum(cut.moment.end - cut.moment.start for cut in cuts), report
+        self._total, self._report = seconds_in(cut.moment for cut in cuts), report
         self._done = 0.0
 
     def add(self, seconds: float) -> None:

@@ -9,6 +9,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from storyreel.core import limits
+from storyreel.core.clock import seconds_in
 from storyreel.core.errors import ArchiveError, ConflictError, NotFoundError, ReadOnlyError, UsageError
 from storyreel.core.records import Bin, ListedBin, SavedClip
 from storyreel.core.words import fold, printable
@@ -64,8 +65,7 @@ class BinTables(Queries):
             raise UsageError(f"a bin holds {limits.BIN_CLIPS:,} clips, and {saved.name!r} would have {len(clips):,}")
         step = self._value("SELECT step + 1 FROM bins WHERE id = ?", saved.id)
         self._rows("DELETE FROM steps WHERE bin = ? AND (step >= ? OR step < ?)", saved.id, step, step - limits.UNDOS)
-        seconds = sum(clip.end - clip.start for clip in clips)
-        row = saved.id, step, label, len(clips), round(seconds, 3), as_json(clips)
+        row = saved.id, step, label, len(clips), round(seconds_in(clips), 3), as_json(clips)
         self._rows("INSERT INTO steps VALUES (?, ?, ?, ?, ?, ?)", *row)
         return self.travel(saved, steps=1)
 

@@ -1,8 +1,9 @@
 """Says why a summary is shorter than was asked for."""
 
 from storyreel.core import limits
+from storyreel.core.clock import seconds_in
 from storyreel.core.records import Candidates
-from storyreel.summarizer.summary import Brief, Choice, seconds_in
+from storyreel.summarizer.summary import Brief, Choice
 
 
 def why_short(brief: Brief, choice: Choice, candidates: Candidates) -> list[str]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from storyreel.core import limits
 from storyreel.core.arguments import check_choice, check_count
+from storyreel.core.clock import seconds_in
 from storyreel.core.errors import UsageError
 from storyreel.core.records import Candidates, Mask, Span, SummaryMethod
 from storyreel.summarizer.baselines import BASELINES
@@ -56,10 +57,6 @@ class Choice:
 
     spans: list[Span]
     has_stopped: bool = False
-
-
-def seconds_in(spans: list[Span]) -> float:
-    return sum(span.end - span.start for span in spans)
 
 
 def choose_summary(candidates: Candidates, guides: Guides, brief: Brief, archive: Path, cache_dir: Path) -> Choice:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from storyreel.core import limits
+from storyreel.core.clock import seconds_in
 from storyreel.core.declarations import checked
 from storyreel.core.errors import UsageError
 from storyreel.core.options import FillOptions, SummaryOptions
@@ -63,7 +64,3 @@ def room_for_summary(bin: Bin, pins: list[BinClip], options: SummaryOptions) -> 
         "length": min(len(pins) + more, limits.SUMMARY_MOMENTS) if length or not duration else None,
         "duration": duration and duration - held + seconds_in(pins),
     }
-
-
-def seconds_in(clips: list[BinClip]) -> float:
-    return sum(clip.end - clip.start for clip in clips)

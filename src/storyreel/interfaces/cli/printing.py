@@ -10,7 +10,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.text import Text
 
-from storyreel.core.clock import format_time
+from storyreel.core.clock import format_time, seconds_in
 from storyreel.core.records import (
     Answer,
     Bin,
@@ -115,7 +115,7 @@ def clips_lasting(count: int, seconds: float) -> str:
 
 
 def contents_of(bin: Bin) -> str:
-    return clips_lasting(len(bin.clips), sum(clip.end - clip.start for clip in bin.clips))
+    return clips_lasting(len(bin.clips), seconds_in(bin.clips))
 
 
 def bins(listed: Sequence[ListedBin]) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from storyreel.archive import Archive
+from storyreel.core.clock import seconds_in
 from storyreel.core.declarations import part_of
 from storyreel.core.filters import FilterOptions
 from storyreel.core.records import Moment, match_notices
@@ -74,7 +75,7 @@ class Tools:
     def add_to_bin(self, asked: requests.AddToBin) -> Reply:
         """Add moments to the end of a bin: a saved list that an editor can trim, play and export."""
         bin = self.archive.bins.add(asked.bin, list(map(self._moment_at, asked.moments)), note=asked.note)
-        seconds = round(sum(clip.end - clip.start for clip in bin.clips), TIME_DIGITS)
+        seconds = round(seconds_in(bin.clips), TIME_DIGITS)
         data = {"bin": bin.name, "clips": len(bin.clips), "seconds": seconds, "link": f"{self.page_url}/?bin={bin.id}"}
         return Reply(data | ({"notices": bin.notices} if bin.notices else {}))
 
