@@ -51,13 +51,18 @@ def pattern(seed, seconds=1.0, rate=5):
     return [blocks.repeat(16, axis=0).repeat(16, axis=1)] * round(seconds * rate)
 
 
+def voice_file(suffix=".onnx"):
+    from storyreel.models.files import hub_client
+
+    name = f"en/en_US/ljspeech/medium/en_US-ljspeech-medium{suffix}"
+    return hub_client().hf_hub_download("rhasspy/piper-voices", name)
+
+
 @cache
 def _voice():
-    from huggingface_hub import hf_hub_download
     from piper import PiperVoice
 
-    name = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
-    return PiperVoice.load(*(hf_hub_download("rhasspy/piper-voices", file) for file in (name, f"{name}.json")))
+    return PiperVoice.load(voice_file(), voice_file(".onnx.json"))
 
 
 @cache

@@ -15,6 +15,7 @@ from starlette.testclient import TestClient
 
 from storyreel import Archive, UsageError
 from storyreel.core.records import Keyframe
+from storyreel.core.settings import Settings
 from storyreel.models.families.sentences import probes
 from storyreel.plugin.service import create_app
 from storyreel.tracks.evidence import Evidence
@@ -189,15 +190,17 @@ def test_the_reranker_scores_as_transformers_does(models):
     import torch
     from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
+    from storyreel.models.files import ModelFiles
     from storyreel.models.loading import RERANKER
 
+    folder = ModelFiles(RERANKER, Settings().cache_dir.expanduser()).folder
     queries, passages = (each[:6] for each in probes())
     pairs = [*zip(queries, passages, strict=True), ("Hochwasser", "The river flooded."), ("東京", "Tokyo at night")]
-    tokens = AutoTokenizer.from_pretrained(RERANKER)(
+    tokens = AutoTokenizer.from_pretrained(folder)(
         *map(list, zip(*pairs, strict=True)), padding=True, return_tensors="pt"
     )
     with torch.no_grad():
-        expected = AutoModelForSequenceClassification.from_pretrained(RERANKER)(**tokens).logits[:, 0].tolist()
+        expected = AutoModelForSequenceClassification.from_pretrained(folder)(**tokens).logits[:, 0].tolist()
     assert [models.reranker.score(*pair) for pair in pairs] == pytest.approx(expected, abs=0.6)
 
 

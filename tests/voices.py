@@ -8,8 +8,7 @@ from difflib import SequenceMatcher
 from functools import cache
 
 import numpy as np
-from huggingface_hub import hf_hub_download
-from media import SOUND_RATE, _voice, spoken
+from media import SOUND_RATE, _voice, spoken, voice_file
 from scipy.signal import butter, resample_poly, sosfilt
 
 from storyreel.core.records import Word
@@ -28,7 +27,6 @@ SENTENCES = [
     "Good evening.",
     "Parliament will debate new rules next week, but few people expect quick results.",
 ]
-VOICE = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
 
 
 def at_16_khz(samples):
@@ -53,7 +51,7 @@ def pause(seconds):
 @cache
 def _durations():
     """The part of the voice's network that decides how many frames each phoneme lasts."""
-    graph = core().read_model(hf_hub_download("rhasspy/piper-voices", VOICE))
+    graph = core().read_model(voice_file())
     [lengths] = (node for node in graph.get_ops() if node.get_type_name() == "Ceiling")
     part = ov.Model([lengths.output(0)], graph.get_parameters())
     return core().compile_model(part, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})

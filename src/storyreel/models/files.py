@@ -7,6 +7,7 @@ import os
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from storyreel.core.errors import ModelError
@@ -25,6 +26,17 @@ DOWNLOADS = [
     WEIGHTS,
     f"?_Dense/{WEIGHTS}",
 ]
+DAY = 24 * 3600
+
+
+def hub_client() -> ModuleType:
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    import huggingface_hub
+    from huggingface_hub import constants
+
+    # People write years to mean no limit, and httpcore2 overflows on more than 24 days when it connects.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, DAY)
+    return huggingface_hub
 
 
 class ModelFiles:
@@ -91,20 +103,18 @@ class ModelFiles:
         return [file for file in ("config.json", WEIGHTS, *self.needs) if not (folder / file).is_file()]
 
     def _download(self) -> Path:
-        os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-        from huggingface_hub import constants, snapshot_download, try_to_load_from_cache
-
+        hub = hub_client()
         try:
-            cached = try_to_load_from_cache(self.name, WEIGHTS)
+            cached = hub.try_to_load_from_cache(self.name, WEIGHTS)
             if isinstance(cached, str) and not self._missing(Path(cached).parent):
                 folder = Path(cached).parent
             else:
                 log.info("Downloading %s (first use only)", self.name)
-                folder = Path(snapshot_download(self.name, allow_patterns=DOWNLOADS, ignore_patterns=["o*/*"]))
+                folder = Path(hub.snapshot_download(self.name, allow_patterns=DOWNLOADS, ignore_patterns=["o*/*"]))
         except Exception as error:  # The hub's client lets through errors of several libraries.
             if isinstance(error, OSError) and error.errno in NO_ROOM:
                 raise ModelError(
-                    f"model {self.name} cannot be saved in {constants.HF_HUB_CACHE}: {error.strerror}. "
+                    f"model {self.name} cannot be saved in {hub.constants.HF_HUB_CACHE}: {error.strerror}. "
                     "Set HF_HOME to a folder that has room and may be written"
                 ) from error
             cause = str(error).strip().partition("\n")[0]
