@@ -2,11 +2,13 @@
 
 import os
 import socket
+import time
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 import pytest
-from local_ray import LOCAL, local_ray
+from local_ray import LOCAL, NOT_IN_A_CLOUD, kill_node, local_ray
 from media import Track, clip, pattern, spoken, srt, write
 from stored import content
 
@@ -14,7 +16,9 @@ from storyreel import Archive, StoryreelError, UsageError
 
 os.environ.update(LOCAL)
 
-from storyreel.indexer.on_ray import posts_on
+import ray
+
+from storyreel.indexer.ray_crew import posts_on
 
 
 @pytest.fixture(scope="module")
@@ -38,9 +42,9 @@ def library(tmp_path_factory, small_models):
         return videos, archive.index([videos]), content(archive)
 
 
-def workers(head):
+def workers(node):
     found = []
-    for process in head.children(recursive=True):
+    for process in node.children(recursive=True):
         with suppress(psutil.Error):
             found += [process] * process.cmdline()[0].startswith("ray::Worker")
     return found
@@ -48,7 +52,9 @@ def workers(head):
 
 def test_the_archive_equals_a_local_runs(cluster, library, small_archive):
     seen = set()
-    report = small_archive.index([library[0]], ray=cluster[0], progress=lambda _: seen.update(workers(cluster[1])))
+    report = small_archive.index(
+        [library[0]], ray=cluster.address, progress=lambda _: seen.update(workers(cluster.head))
+    )
     assert (report, content(small_archive)) == library[1:] and len(seen) == 1
     assert "river" in small_archive.video("talk.mp4").transcript[0].text
     track, file = report.notices
@@ -60,11 +66,33 @@ def test_a_killed_worker_loses_and_duplicates_nothing(cluster, library, small_ar
 
     def kill(progress):
         if progress.done_files == 4 and not killed:
-            killed.extend(workers(cluster[1]))
+            killed.extend(workers(cluster.head))
             killed[0].kill()
 
-    report = small_archive.index([library[0]], ray=cluster[0], progress=kill)
+    report = small_archive.index([library[0]], ray=cluster.address, progress=kill)
     assert killed and (report, content(small_archive)) == library[1:] and small_archive.check() == []
+
+
+def test_a_node_that_joins_finishes_the_work_of_one_that_is_lost(library, small_archive):
+    with local_ray(cores=0) as cluster:
+        first, nodes = cluster.add_node(cores=1), []
+        wait_until_joined(cluster, first)
+
+        def change_nodes(progress):
+            if progress.done_files == 2 and not nodes:
+                nodes.append(cluster.add_node(cores=1))
+            if progress.done_files == 4:
+                kill_node(first)
+
+        report = small_archive.index([library[0]], ray=cluster.address, progress=change_nodes)
+    assert (report, content(small_archive)) == library[1:] and small_archive.check() == []
+
+
+def wait_until_joined(cluster, node):
+    with ray.init(cluster.address):
+        while not ray.cluster_resources().get("CPU"):
+            assert node.poll() is None
+            time.sleep(0.1)
 
 
 def test_an_upgrade_reads_the_videos_there_and_equals_a_new_archive(
@@ -77,8 +105,8 @@ def test_an_upgrade_reads_the_videos_there_and_equals_a_new_archive(
     with Archive(tmp_path / "new", **settings) as new, Archive(small_archive.path, **settings) as old:
         new.index([videos])
         assert content(old) != content(new)
-        before = set(workers(cluster[1]))
-        report = old.upgrade(ray=cluster[0], progress=lambda _: seen.update(workers(cluster[1])))
+        before = set(workers(cluster.head))
+        report = old.upgrade(ray=cluster.address, progress=lambda _: seen.update(workers(cluster.head)))
         assert [file.action for file in report] == ["indexed"] * 3 and seen - before
         assert content(old) == content(new) and old.upgrade().steps == old.check() == []
 
@@ -91,7 +119,7 @@ def test_a_path_that_a_worker_cannot_see_is_named_and_tried_again(cluster, small
         if not progress.done_files:
             path.rename(videos / "away")
 
-    (file,) = small_archive.index([path], ray=cluster[0], progress=hide)
+    (file,) = small_archive.index([path], ray=cluster.address, progress=hide)
     assert file.status == "failed" and f"worker on {socket.gethostname()} cannot read it" in file.cause
     (videos / "away").rename(path)
     assert small_archive.index([path]).ok
@@ -107,6 +135,12 @@ def test_a_wrong_address_is_a_clear_error(small_archive, videos):
 
 def test_gpus_are_asked_for_where_they_exist_and_every_core_is_used():
     sizes = [{"CPU": 20}, {"CPU": 15, "GPU": 2}, {}]
-    nodes = [*({"Alive": True, "Resources": each} for each in sizes), {"Alive": False, "Resources": {"CPU": 4}}]
-    assert [(post.cores, post.gpus) for post in posts_on(nodes, True)] == [(6, 0), (7, 0), (7, 0), (7, 1), (8, 1)]
-    assert not any(post.gpus for post in posts_on(nodes, False))
+    nodes = [{"NodeID": str(number), "Resources": each} for number, each in enumerate(sizes)]
+    posts = [(post.node, post.cores, post.gpus) for node in nodes for post in posts_on(node, True)]
+    assert posts == [("0", 6, 0), ("0", 7, 0), ("0", 7, 0), ("1", 7, 1), ("1", 8, 1)]
+    assert not any(post.gpus for node in nodes for post in posts_on(node, False))
+
+
+def test_the_manual_starts_ray_with_the_file_that_keeps_it_from_the_clouds():
+    name, text = NOT_IN_A_CLOUD
+    assert f"echo '{text}' > ~/{name}" in (Path(__file__).parents[1] / "docs/scale.md").read_text()

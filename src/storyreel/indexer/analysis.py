@@ -31,9 +31,11 @@ def ignore(share: float) -> None:
 
 
 class AnyAnalyser(Protocol):
-    """Here or on other machines. `files_at_once` threads should bring it files."""
+    """Here or on other machines."""
 
-    files_at_once: int
+    @property
+    def files_at_once(self) -> int:
+        """How many threads should bring it files. It changes as machines join and leave."""
 
     def identify(self, path: str, stamp: str) -> str: ...
     def analyse(self, path: str, sounds: Paths, tracks: Sequence[Track], on_share: OnShare) -> Analysis: ...

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 OnProgress = Callable[[Progress], None]
 # In a long run, what is derived is brought up to date this often, so that queries meanwhile stay quick.
 UPKEEP_SECONDS = 300
+LOOK_FOR_ROOM_SECONDS = 1
 NAMED_PATHS = 10
 
 
@@ -149,11 +150,15 @@ class Run:
 
         outcomes: dict[str, Outcome] = {}
         running: set[Future[tuple[str, Outcome]]] = set()
-        at_once, waiting = analyser.files_at_once, iter(work)
-        pool, upkeep_due = ThreadPoolExecutor(at_once), time.monotonic() + UPKEEP_SECONDS
+        waiting, upkeep_due = iter(work), time.monotonic() + UPKEEP_SECONDS
+        pool = ThreadPoolExecutor(len(work))  # It starts a thread only when none is idle.
         try:
-            while running := running | {pool.submit(ingest, path) for path in islice(waiting, at_once - len(running))}:
-                finished, running = wait(running, return_when=FIRST_COMPLETED)
+            while True:
+                room = max(analyser.files_at_once - len(running), 0)
+                running |= {pool.submit(ingest, path) for path in islice(waiting, room)}
+                if not running:
+                    break
+                finished, running = wait(running, LOOK_FOR_ROOM_SECONDS, FIRST_COMPLETED)
                 outcomes.update(future.result() for future in finished)
                 if time.monotonic() > upkeep_due:
                     self.begin_upkeep()
