@@ -8,11 +8,12 @@ from pathlib import Path
 
 import psutil
 import pytest
+from lettered import RATE, footage, lettered
 from local_ray import LOCAL, NOT_IN_A_CLOUD, kill_node, local_ray
 from media import Track, clip, pattern, spoken, srt, write
 from stored import content
 
-from storyreel import Archive, StoryreelError, UsageError
+from storyreel import Archive, ModelError, StoryreelError, UsageError
 
 os.environ.update(LOCAL)
 
@@ -123,6 +124,14 @@ def test_a_path_that_a_worker_cannot_see_is_named_and_tried_again(cluster, small
     assert file.status == "failed" and f"worker on {socket.gethostname()} cannot read it" in file.cause
     (videos / "away").rename(path)
     assert small_archive.index([path]).ok
+
+
+def test_the_workers_read_the_screen_with_the_model_that_is_named(cluster, small_models, videos, tmp_path):
+    (empty := tmp_path / "own").mkdir()
+    write(videos / "a.mp4", lettered(footage(("coffee", 2)), "Ottoline Marchbanks", 0, 2), rate=RATE)
+    archive = Archive(tmp_path / "a", screen_model=str(empty), **small_models)
+    with archive, pytest.raises(ModelError, match=r"Ray worker on .* must hold one file named like"):
+        archive.index([videos], ray=cluster.address)
 
 
 def test_a_wrong_address_is_a_clear_error(small_archive, videos):

@@ -16,6 +16,7 @@ from storyreel.tracks.track import Track
 SHARED_SETTINGS = {
     "picture_model",
     "speech_model",
+    "screen_model",
     "language",
     "exact_pictures",
     "decoder_timeout",
