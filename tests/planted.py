@@ -50,5 +50,15 @@ def plant(archive, path, pictures=None, speech=None, words=None, metadata=None, 
     Writer(folder_of(archive)).commit_video(video_id, description, media, footage=footage, observed=observed, file=file)
 
 
+def like_real(random, count):
+    """Real vectors share a direction, and vary far more in some others than in the rest."""
+    return unit(0.3 + random.normal(size=(count, 32)) * 0.8 ** np.arange(32)).astype(np.float16).astype(np.float32)
+
+
+def brute_force(live, query, k, among):
+    keys = [(video, row) for video, rows in live.items() if among is None or video in among for row in range(len(rows))]
+    return sorted(keys, key=lambda key: -live[key[0]][key[1]] @ query)[:k]
+
+
 def finish(archive):
     update_derived(workspace_of(archive))

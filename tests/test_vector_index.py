@@ -10,7 +10,7 @@ import faiss
 import numpy as np
 import pytest
 from inside import folder_of
-from planted import finish, plant
+from planted import brute_force, finish, like_real, plant
 
 from storyreel.core.vectors import unit
 from storyreel.models.devices import faiss_has_gpu
@@ -48,20 +48,6 @@ def form(request, monkeypatch, needs_gpu):
         monkeypatch.setattr(vector_index, "LEAST_RESCORED", 200)
     monkeypatch.setattr(saved_indexes, "SHARD_ROWS", 1500)
     return request.param
-
-
-def as_stored(rows):
-    return unit(rows).astype(np.float16).astype(np.float32)
-
-
-def like_real(random, count):
-    """Real vectors share a direction, and vary far more in some others than in the rest."""
-    return as_stored(0.3 + random.normal(size=(count, 32)) * 0.8 ** np.arange(32))
-
-
-def brute_force(live, query, k, among):
-    keys = [(video, row) for video, rows in live.items() if among is None or video in among for row in range(len(rows))]
-    return sorted(keys, key=lambda key: -live[key[0]][key[1]] @ query)[:k]
 
 
 def test_search_equals_brute_force_as_the_archive_changes(small_archive, form):

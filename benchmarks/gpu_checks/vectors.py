@@ -1,4 +1,4 @@
-"""A million vectors through `VectorIndex` with FAISS's GPU copies, against brute force in NumPy."""
+"""A million vectors through `FaissIndex` with FAISS's GPU copies, against brute force in NumPy."""
 
 import statistics
 from concurrent.futures import ThreadPoolExecutor
@@ -16,7 +16,7 @@ from storyreel.models.devices import faiss_clash, why_not_vectors_on_gpu
 from storyreel.models.families.siglip import CALIBRATION, RECIPE
 from storyreel.search.ranking import FIRST_DEPTH
 from storyreel.store.backends.faiss.saved_indexes import save_indexes
-from storyreel.store.backends.faiss.vector_index import VectorIndex
+from storyreel.store.backends.faiss.vector_index import FaissIndex
 from storyreel.store.folder import ArchiveFolder, create_archive
 from storyreel.store.reader import reading
 from storyreel.store.writer import Writer
@@ -54,9 +54,9 @@ def check(work):
     with reading(folder) as reader:
         shelf = reader.shelves["keyframes"]
 
-    def opened(earlier: VectorIndex | None = None) -> VectorIndex:
+    def opened(earlier: FaissIndex | None = None) -> FaissIndex:
         with folder.database.read() as connection:
-            return VectorIndex(connection, folder, shelf, earlier)
+            return FaissIndex(connection, folder, shelf, earlier)
 
     def measure(
         k: int = FIRST_DEPTH, videos: np.ndarray | None = None, *, threads: int = 1, least: float = 0.999

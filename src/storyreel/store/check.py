@@ -13,10 +13,11 @@ import numpy as np
 
 from storyreel.core.records import Line, Passage, Segment
 from storyreel.core.vectors import are_damaged
-from storyreel.store.backends.faiss.blocks import Layout, live_blocks, saved_layouts
+from storyreel.store.backends.faiss.blocks import Layout, saved_layouts
 from storyreel.store.backends.faiss.shards import open_shard
 from storyreel.store.backends.sqlite.keywords import keyword_rows, stored_keywords
 from storyreel.store.backends.sqlite.scope import facets_of
+from storyreel.store.block_queries import live_blocks
 from storyreel.store.folder import ArchiveFolder
 from storyreel.store.link_queries import OF_LINKS
 from storyreel.store.losses import lost_tracks

@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -30,6 +30,7 @@ from storyreel.core.records import (
 from storyreel.core.vectors import without_damage
 from storyreel.store.backends.sqlite.keywords import SqliteTextIndex
 from storyreel.store.backends.sqlite.scope import FacetQueries
+from storyreel.store.block_queries import BlockQueries
 from storyreel.store.facet_counts import FacetCounts
 from storyreel.store.file_queries import FileQueries
 from storyreel.store.folder import ArchiveFolder
@@ -39,10 +40,7 @@ from storyreel.store.removals import Removals
 from storyreel.store.shelves import StoredShelf, StoredSpace, stored_spaces
 from storyreel.store.text_index import Key, TextIndex
 from storyreel.store.track_queries import LINE, LIVE, TrackQueries
-
-if TYPE_CHECKING:
-    from storyreel.store.backends.faiss.vector_index import VectorIndex
-
+from storyreel.store.vector_index import VectorIndex
 
 TABLES: dict[type, str] = {
     Shot: "shots",
@@ -78,7 +76,7 @@ def reading(folder: ArchiveFolder) -> Iterator[Reader]:
 class Reader(Queries):
     """Within an archive a video goes by its number. Its id, which comes from its content, is for the outside.
 
-    `text_index` is `own_text_index`, unless a cluster stands in.
+    `text_index` is `own_text_index` and `vectors` are FAISS's, unless a cluster stands in.
     """
 
     def __init__(self, folder: ArchiveFolder, connection: sqlite3.Connection) -> None:
@@ -86,9 +84,10 @@ class Reader(Queries):
         self.folder = folder
         self.files, self.removals, self.facets = FileQueries(connection), Removals(connection), FacetQueries(connection)
         self.tracks, self.links = TrackQueries(connection), LinkQueries(connection)
-        self.facet_counts = FacetCounts(connection)
+        self.facet_counts, self.blocks = FacetCounts(connection), BlockQueries(connection)
         self.own_text_index = SqliteTextIndex(connection, self.live_numbers)
         self.text_index: TextIndex = self.own_text_index
+        self.lent_vectors: Callable[[str], VectorIndex] | None = None
         self.generation: int = self._value("SELECT value FROM about WHERE name = 'generation'")
 
     @cached_property
@@ -257,13 +256,15 @@ class Reader(Queries):
         return without_damage(run[np.subtract(numbers, numbers[0])].astype(np.float32))
 
     def vectors(self, shelf: str) -> VectorIndex:
-        from storyreel.store.backends.faiss.vector_index import VectorIndex
+        if self.lent_vectors:
+            return self.lent_vectors(shelf)
+        from storyreel.store.backends.faiss.vector_index import FaissIndex
 
         stored = self.shelves[shelf]
         return self.cached(
             f"shelf {shelf}",
             (self.generation, stored.kind),
-            lambda earlier: VectorIndex(self._connection, self.folder, stored, earlier),
+            lambda earlier: FaissIndex(self._connection, self.folder, stored, earlier),
         )
 
     def cached[Loaded](self, name: str, version: object, load: Callable[[Any], Loaded]) -> Loaded:

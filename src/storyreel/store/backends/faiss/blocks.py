@@ -23,14 +23,6 @@ class Layout(NamedTuple):
         return int(self.counts.sum())
 
 
-def live_blocks(connection: sqlite3.Connection, kind: str) -> Integers:
-    """Rows of block, video and count, in rising order."""
-    query = """SELECT group_concat(block || ' ' || video || ' ' || count, ' ') FROM blocks
-               WHERE kind = ? AND EXISTS (SELECT 1 FROM files WHERE video = blocks.video)"""
-    rows = np.fromstring(connection.execute(query, (kind,)).fetchone()[0] or "", np.int64, sep=" ").reshape(-1, 3)
-    return rows[np.argsort(rows[:, 0], kind="stable")]
-
-
 def shard_file(folder: Path, kind: str, token: str, suffix: str = "faiss") -> Path:
     return folder / "derived" / f"{kind}-{token}.{suffix}"
 

@@ -6,7 +6,8 @@ from contextlib import suppress
 import numpy as np
 
 from storyreel.core.records import Integers
-from storyreel.store.backends.faiss.blocks import Layout, live_blocks, put_layouts, saved_layouts, shard_file
+from storyreel.store.backends.faiss.blocks import Layout, put_layouts, saved_layouts, shard_file
+from storyreel.store.block_queries import live_blocks
 from storyreel.store.folder import ArchiveFolder
 from storyreel.store.shelves import StoredShelf, stored_spaces
 
@@ -30,8 +31,23 @@ def save_indexes(folder: ArchiveFolder, *, erase: bool = False) -> None:
         if is_due:
             layouts = renew(folder, shelf, whole, erase)
         tokens |= {f"{kind}-{layout.token}" for layout in layouts}
+    delete_files(folder, but=tokens)
+
+
+def delete_indexes(folder: ArchiveFolder) -> None:
+    """For an archive whose vectors are searched elsewhere."""
+    with folder.database.read() as connection:
+        kinds = [shelf.kind for each in stored_spaces(connection) for shelf in each.shelves]
+        kinds = [kind for kind in kinds if saved_layouts(connection, kind)]
+    for kind in kinds:
+        with folder.database.write() as connection:
+            put_layouts(connection, kind, [])
+    delete_files(folder, but=set())
+
+
+def delete_files(folder: ArchiveFolder, but: set[str]) -> None:
     for file in folder.path.glob("derived/*-*.*"):
-        if file.stem not in tokens:
+        if file.stem not in but:
             with suppress(PermissionError):  # Windows keeps a file that a service has mapped. The next run tries again.
                 file.unlink()
 

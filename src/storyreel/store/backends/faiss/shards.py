@@ -21,6 +21,7 @@ from storyreel.store.backends.faiss.gpu_copy import GpuCopy
 from storyreel.store.backends.faiss.row_file import RowFile
 from storyreel.store.backends.faiss.sketches import Sketch, search_among
 from storyreel.store.shelves import StoredShelf
+from storyreel.store.vector_index import exact_scores
 
 # Up to this many rows, an exact scan takes a millisecond or two.
 EXACT_ROWS = 20_000
@@ -72,8 +73,7 @@ class Shard:
         return found if np.vdot(found, found) <= len(found) * (1 + LENGTH_SLACK) else without_damage(found)
 
     def scores(self, query: Floats, rows: Integers) -> Floats:
-        """Row by row, so that a score does not depend on which others are asked for."""
-        return np.einsum("rd,d->r", self.vectors(rows), query)
+        return exact_scores(self.vectors(rows), query)
 
     def _row_mask(self, allowed_blocks: Mask) -> Mask | None:
         return None if allowed_blocks.all() else np.repeat(allowed_blocks, self.layout.counts)

@@ -5,37 +5,30 @@ rules out, are masked before the search. So a saved shard that is old or lost co
 """
 
 import sqlite3
-from typing import NamedTuple
 
 import numpy as np
 
 from storyreel.core.records import Floats, Integers
 from storyreel.store.backends.faiss import shards
-from storyreel.store.backends.faiss.blocks import live_blocks, saved_layouts
+from storyreel.store.backends.faiss.blocks import saved_layouts
 from storyreel.store.backends.faiss.shards import Shard, build_shard, open_shard
+from storyreel.store.block_queries import live_blocks
 from storyreel.store.folder import ArchiveFolder
 from storyreel.store.shelves import StoredShelf
+from storyreel.store.vector_index import Hits
 
 MOST_UNSAVED_SHARDS = 16
 # How many candidates are scored exactly, for each result and at the least.
 RESCORED, LEAST_RESCORED = 2, 320
 
 
-class Hits(NamedTuple):
-    """Best first. `numbers` count within the video."""
-
-    videos: Integers
-    numbers: Integers
-    scores: Floats
-
-
-class VectorIndex:
-    """As of one state of the archive. It takes over the shards of an `earlier` state."""
+class FaissIndex:
+    """A `VectorIndex`. It takes over the shards of an `earlier` state."""
 
     kind: str
 
     def __init__(
-        self, connection: sqlite3.Connection, folder: ArchiveFolder, shelf: StoredShelf, earlier: VectorIndex | None
+        self, connection: sqlite3.Connection, folder: ArchiveFolder, shelf: StoredShelf, earlier: FaissIndex | None
     ) -> None:
         blocks, videos, counts = live_blocks(connection, shelf.kind).T
         self._folder, self.kind, self.total, self.width = folder, shelf.kind, int(counts.sum()), shelf.width
@@ -66,7 +59,6 @@ class VectorIndex:
         return self._places[np.minimum(videos, len(self._places) - 1), 2]
 
     def search(self, query: Floats, k: int, videos: Integers | None = None) -> Hits:
-        """The `k` largest inner products among `videos`, or all. Each score is exact."""
         query, wanted = query.astype(np.float32), np.zeros(len(self._places), bool)
         wanted[slice(-1) if videos is None else videos[videos < len(wanted) - 1]] = True
         depth = max(RESCORED * k, LEAST_RESCORED)
@@ -87,7 +79,6 @@ class VectorIndex:
         return self._rescored(query, numbers[best], rows[best], k)
 
     def rows(self, videos: Integers, numbers: Integers | int) -> Floats:
-        """(len(videos), width), with zeros where a video has no such row."""
         places, starts, counts = self._places[np.minimum(videos, len(self._places) - 1)].T
         places, rows = np.where((numbers >= 0) & (numbers < counts), places, -1), starts + numbers
         if len(used := set(places.tolist())) == 1 and used != {-1}:
@@ -104,5 +95,4 @@ class VectorIndex:
             block = np.searchsorted(shard.starts, rows[here], side="right") - 1
             hits.videos[here], hits.numbers[here] = self._owners[number][block], rows[here] - shard.starts[block]
             hits.scores[here] = shard.scores(query, rows[here])
-        best = np.lexsort((hits.numbers, hits.videos, -hits.scores))[:k]
-        return Hits(hits.videos[best], hits.numbers[best], hits.scores[best])
+        return hits.best(k)
