@@ -1,12 +1,13 @@
 """Requests to a cluster. The official client refuses OpenSearch, so this uses only its transport."""
 
 import json
+import re
 import ssl
 import time
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from elastic_transport import Transport, TransportError
+from elastic_transport import NodeConfig, Transport, TransportError
 from elastic_transport.client_utils import basic_auth_to_header, url_to_node_config
 
 from storyreel.core.errors import ClusterError, UsageError
@@ -20,6 +21,7 @@ BUSY = (429, 502, 503, 504)
 PAUSES_SECONDS = (0.05, 0.2, 0.5, 1, 2, 4)
 PAGE_HITS = 10_000
 BULK_BYTES = 5 * 2**20
+INDEX_SETTINGS = {"auto_expand_replicas": "0-1", "query.parse.allow_unmapped_fields": False}
 
 
 class RefusedError(ClusterError):
@@ -31,33 +33,30 @@ class RefusedError(ClusterError):
 
 
 class Connection:
-    """Safe to use from many threads. `address` has no credentials in it."""
+    """Safe to use from many threads. `address` lists the nodes, and has no credentials in it."""
 
     def __init__(self, settings: Settings) -> None:
-        try:
-            node = url_to_node_config(settings.elasticsearch.get_secret_value().strip(), True)
-        except ValueError:  # Its message would repeat the URL, with any password.
-            raise UsageError(
-                "setting elasticsearch: give a URL such as https://host:9200, with any password percent-encoded"
-            ) from None
-        if node.scheme not in ("http", "https") or "@" in node.path_prefix:
-            raise UsageError("setting elasticsearch: it must be http or https, with any password percent-encoded")
-        host = f"[{node.host}]" if ":" in node.host else node.host
-        self.address = f"{node.scheme}://{host}:{node.port}{node.path_prefix}"
-        headers = dict(node.headers)
+        urls = re.split(r",\s*(?=https?://)", settings.elasticsearch.get_secret_value().strip())
+        nodes = {address_of(node): node for node in map(node_at, urls)}
+        self.address = ",".join(nodes)
+        headers = {name: value for node in nodes.values() for name, value in node.headers.items()}
         if key := settings.elasticsearch_api_key.get_secret_value().strip():
             if not key.isascii() or not key.isprintable():
                 raise UsageError("setting elasticsearch_api_key: give the key in its encoded form, on one line")
             headers["authorization"] = f"ApiKey {key}"
         elif user := settings.elasticsearch_user:
             headers["authorization"] = basic_auth_to_header((user, settings.elasticsearch_password.get_secret_value()))
-        node = node.replace(
-            headers=headers,
-            request_timeout=settings.elasticsearch_timeout,
-            path_prefix=node.path_prefix.rstrip("/"),
-            ssl_context=trusting(settings) if node.scheme == "https" else None,
-        )
-        self._transport = Transport([node], max_retries=1, retry_on_status=(), meta_header=False)
+        configs = [
+            node.replace(
+                headers=headers,
+                request_timeout=settings.elasticsearch_timeout,
+                path_prefix=node.path_prefix.rstrip("/"),
+                ssl_context=trusting(settings) if node.scheme == "https" else None,
+            )
+            for node in nodes.values()
+        ]
+        # A node that does not answer is passed over for a while, and the request goes to the next.
+        self._transport = Transport(configs, max_retries=len(configs), retry_on_status=(), meta_header=False)
 
     def request(self, method: str, target: str, body: Json | bytes | None = None) -> Json:
         """Waits and asks again while the cluster is busy."""
@@ -80,8 +79,37 @@ class Connection:
 
     def search(self, index: str, body: Json, wanted: str) -> Json:
         """`wanted` lists the parts of the answer to send. An answer from only some shards is an error."""
-        target = f"/{index}/_search?allow_partial_search_results=false&filter_path={wanted}"
-        return self.request("POST", target, {"track_total_hits": False, "_source": False, **body})
+        # That flag does not cover every way to lose a shard, so the answer's own account is checked too.
+        target = f"/{index}/_search?allow_partial_search_results=false&filter_path={wanted},_shards,timed_out"
+        for pause in (*PAUSES_SECONDS, 0):
+            answer = self.request("POST", target, {"track_total_hits": False, "_source": False, **body})
+            if is_whole(answer):
+                return answer
+            time.sleep(pause)
+        raise RefusedError(f"the cluster at {self.address} answered from only a part of {index}", 503)
+
+    def count(self, index: str, query: Json) -> int:
+        answer = self.search(index, {"query": query, "size": 0, "track_total_hits": True}, "hits.total")
+        return answer["hits"]["total"]["value"]
+
+    def refresh(self, indices: Iterable[str]) -> None:
+        """Lets searches see what has been sent."""
+        names = ",".join(indices)
+        for pause in (*PAUSES_SECONDS, 0):
+            if not self.request("POST", f"/{names}/_refresh")["_shards"]["failed"]:
+                return
+            time.sleep(pause)
+        raise RefusedError(f"the cluster at {self.address} could not refresh {names}", 503)
+
+    def make_index(self, name: str, mappings: Json, settings: Json) -> None:
+        mappings = {"dynamic": "strict", **mappings}
+        try:
+            self.request("PUT", f"/{name}", {"settings": INDEX_SETTINGS | settings, "mappings": mappings})
+        except RefusedError as error:
+            if error.status != 400:
+                raise
+            # A managed service, such as Elastic's serverless one, keeps the usual settings to itself.
+            self.request("PUT", f"/{name}", {"settings": settings, "mappings": mappings})
 
     def hits(
         self, index: str, query: Json, sort: list[Any], limit: int = -1, *, source: bool = False
@@ -135,6 +163,28 @@ class Connection:
         else:
             cause = str(error or "that is not an answer from Elasticsearch or OpenSearch")
         return RefusedError(f"the cluster at {self.address} answered {status}: {cause[:500]}", status)
+
+
+def node_at(url: str) -> NodeConfig:
+    try:
+        node = url_to_node_config(url, True)
+    except ValueError:  # Its message would repeat the URL, with any password.
+        raise UsageError(
+            "setting elasticsearch: give a URL such as https://host:9200, with any password percent-encoded"
+        ) from None
+    if node.scheme not in ("http", "https") or "@" in node.path_prefix:
+        raise UsageError("setting elasticsearch: it must be http or https, with any password percent-encoded")
+    return node
+
+
+def address_of(node: NodeConfig) -> str:
+    host = f"[{node.host}]" if ":" in node.host else node.host
+    return f"{node.scheme}://{host}:{node.port}{node.path_prefix}"
+
+
+def is_whole(answer: Json) -> bool:
+    shards = answer["_shards"]
+    return shards["successful"] == shards["total"] and not shards["failed"] and not answer["timed_out"]
 
 
 def trusting(settings: Settings) -> ssl.SSLContext:
