@@ -23,7 +23,7 @@ def folder_of(archive):
 
 
 def cluster_of(archive):
-    return workspace_of(archive).cluster
+    return workspace_of(archive).cluster.mirror
 
 
 def rows(archive, query, *parameters):

@@ -12,8 +12,7 @@ from storyreel import Archive, Metadata
 from storyreel.core.filters import Filters
 from storyreel.core.records import Passage
 from storyreel.core.words import stems_of, words_of
-from storyreel.store.backends.elasticsearch.mirror import Mirror
-from storyreel.store.backends.elasticsearch.text_index import reading_with
+from storyreel.store.backends.elasticsearch.cluster import Cluster
 from storyreel.store.reader import reading
 
 WORDS = ["storm", "boats", "harbour", "re-election", "what's", "café", "東京", "OR", 'a"b', "*"]
@@ -40,7 +39,7 @@ def folder(tmp_path_factory, small_models):
 def store(request, folder, small_models, cluster_settings):
     with (
         Archive(folder, **small_models, **cluster_settings(request.param)) as archive,
-        workspace_of(archive).reading_with_words() as reader,
+        workspace_of(archive).searching() as reader,
     ):
         stems = {
             (video, number): stems_of(words_of(passage.text, passage.language), passage.language)
@@ -118,12 +117,12 @@ def test_more_hits_and_more_videos_than_a_cluster_takes_at_once(tmp_path, small_
                 "passages SELECT i, 0, 'speech', 0, 1, 'storm', 1, '' FROM n",
             ):
                 connection.execute(f"{numbers} INSERT INTO {copy}")
-        mirror = Mirror(folder_of(archive), archive.settings, lambda reader, video: [])
-        with reading_with(mirror) as reader:
+        cluster = Cluster(folder_of(archive), archive.settings, lambda reader, video: [])
+        with cluster.reading() as reader:
             videos = reader.text_index.passing(Filters.parse({"tags": "sea", "min_duration": 100}))
             assert videos.tolist() == list(range(100, count + 1))
             assert reader.text_index.with_phrase(("storm",), {}, videos) == [(video, 0) for video in videos.tolist()]
             assert reader.text_index.mentions([("storm",)], videos[-12_000:]).sum() == 12_000
         with reading(folder_of(archive)) as reader:
-            assert mirror.reaches(reader)
-        mirror.leave()
+            assert cluster.mirror.reaches(reader)
+        cluster.leave_for(None)

@@ -322,14 +322,20 @@ class Archive:
 
         return check(self._workspace, repair=repair)
 
-    def migrate(self, to: str) -> None:
+    def migrate(self, to: str, *, vectors: bool | None = None) -> None:
         """Moves metadata and keyword search to the cluster at this URL, or back to "sqlite". Nothing is analysed.
 
-        The archive's settings file notes the choice, without any secret. Leaving a cluster deletes our indices there.
+        `vectors` says whether the cluster searches them too, in place of FAISS; by default that stays as it is. The
+        archive's settings file notes the choice, without any secret. Leaving a cluster deletes our indices there.
         """
-        from storyreel.workflows.upkeep import move_metadata
+        from storyreel.workflows.upkeep import move
 
-        self._workspace = move_metadata(self._workspace, to)
+        self._workspace = move(self._workspace, to, vectors)
+
+    def encode(self, text: str = "", image: Still | None = None) -> dict[str, list[float]]:
+        """A query's vectors, by the name of those that each compares with, for your own searches of a cluster."""
+        with self._looking_up() as answerer:
+            return answerer.vectors_for(text, image)
 
     def export(
         self,
@@ -406,7 +412,7 @@ class Archive:
         """Raises unless the archive, and its cluster if it has one, can be read."""
         with self._workspace.reading():
             if cluster := self._workspace.cluster:
-                cluster.marks()
+                cluster.mirror.marks()
 
     def _answering(self, options: Any, known: Any = FilterOptions) -> AbstractContextManager[Answerer]:
         from storyreel.workflows.ask import answering

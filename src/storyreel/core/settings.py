@@ -55,6 +55,7 @@ class Settings(BaseSettings):
     elasticsearch_password: SecretStr = SecretStr("")
     elasticsearch_ca: Path | None = None
     elasticsearch_prefix: str = Field(default="", pattern=r"^([a-z0-9][a-z0-9_.-]{0,99})?$")
+    elasticsearch_vectors: bool = False
     elasticsearch_timeout: float = Field(default=30, gt=0, le=3600)
     token: SecretStr = SecretStr("")
     page_url: str = Field(default="", pattern=r"^(https?://[^?\s]+)?$")

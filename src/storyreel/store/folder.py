@@ -1,7 +1,7 @@
 """The archive folder: making it, opening it, and the lock that lets in one writer."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -56,7 +56,7 @@ def create_archive(path: Path, settings: dict[str, str], spaces: list[Space], sh
     create_database(path, lambda connection: add_active(connection, spaces, shelves))
 
 
-def save_settings(path: Path, settings: dict[str, str]) -> None:
+def save_settings(path: Path, settings: Mapping[str, str | bool]) -> None:
     """Beside any that the user put in the file. An empty value takes its setting out."""
     import tomlkit
 

@@ -21,6 +21,7 @@ from storyreel.core.threads import one_blas_thread
 from storyreel.core.words import printable
 from storyreel.models.devices import faiss_has_gpu, may_use_gpu
 from storyreel.models.loading import Models
+from storyreel.models.roles import PICTURES
 from storyreel.search.extents import clip_around
 from storyreel.search.query import build_query
 from storyreel.search.ranking import Search
@@ -78,6 +79,13 @@ class Answerer:
 
     def search_for(self, query: Query) -> Search:
         return Search(self.reader, self.models, query, self.videos, self._tracks, self._unwanted)
+
+    def vectors_for(self, text: str, image: Still | None) -> dict[str, list[float]]:
+        """By shelf. A still takes the text's place among the pictures."""
+        query = build_query(text, image, self.models)
+        by_role = query.vectors if query.still is None else {**query.vectors, PICTURES.name: query.still}
+        shelves = (shelf for shelf in self.reader.shelves.values() if shelf.is_searched and shelf.role in by_role)
+        return {shelf.name: by_role[shelf.role].tolist() for shelf in shelves}
 
     def moments(self, search: Search, limit: int, offset: int = 0) -> list[Moment]:
         return [self.moment(span) for span in islice(search.moments(), offset, offset + limit)]
@@ -141,7 +149,7 @@ class Answerer:
 @contextmanager
 def answering(workspace: Workspace, options: Any, known: Any = FilterOptions) -> Iterator[Answerer]:
     filters = Filters.parse(checked(known, options))
-    with workspace.reading_with_words() as reader, one_blas_thread:
+    with workspace.searching() as reader, one_blas_thread:
         yield Answerer(reader, workspace.models_for(reader), filters, options)
 
 

@@ -14,7 +14,6 @@ from storyreel.indexer.orders import Orders
 from storyreel.indexer.run import OnProgress, Run
 from storyreel.linker.fitting import REFIT_GROWTH
 from storyreel.linker.learning import start_fitter, stop_fitter
-from storyreel.store.backends.faiss.saved_indexes import save_indexes
 from storyreel.store.folder import check_can_create, is_archive
 from storyreel.workflows.plans import notices_of_other_models
 from storyreel.workflows.relink import Relinking
@@ -107,7 +106,7 @@ class RunUpkeep:
             self._begun.result()
 
     def _meanwhile(self) -> None:
-        save_indexes(self._workspace.folder)
+        self._workspace.save_vector_indexes()
         self._links.update(REFIT_BESIDE_SPEECH_SEGMENTS if self.shares_with_speech else 0)
         if self.shares_with_speech:
             stop_fitter()

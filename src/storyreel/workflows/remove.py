@@ -3,7 +3,6 @@
 from storyreel.core.paths import PathLike, spellings
 from storyreel.indexer.describing import settle_stale_videos
 from storyreel.linker.forgetting import forget_words, words_in_videos
-from storyreel.store.backends.faiss.saved_indexes import save_indexes
 from storyreel.store.reader import reading
 from storyreel.store.removals import Removal
 from storyreel.store.videos import find_file
@@ -34,7 +33,7 @@ def take_out(workspace: Workspace, paths: list[PathLike]) -> list[str]:
         words = words_in_videos(reader, list(filter(None, map(reader.number, video_ids))))
     Writer(folder).forget_files(removed, [Removal(file.path, file.video_id, file.stamp) for file in files])
     settle_stale_videos(folder, workspace.models())
-    save_indexes(folder, erase=True)
+    workspace.save_vector_indexes(erase=True)
     update_derived(workspace)
     forget_words(folder, words)
     Writer(folder).erase_traces()

@@ -25,7 +25,6 @@ from storyreel.indexer.run import OnProgress
 from storyreel.models.loading import Models
 from storyreel.models.roles import Role
 from storyreel.store import staging
-from storyreel.store.backends.faiss.saved_indexes import save_indexes
 from storyreel.store.folder import save_settings
 from storyreel.store.reader import Reader
 from storyreel.store.shelves import StoredSpace
@@ -138,7 +137,8 @@ class Upgrade:
                 "yet: run `storyreel upgrade` with no --video."
             )
             return
-        save_indexes(workspace.folder)
+        workspace.save_vector_indexes()
+        cluster_fault(workspace)  # The new space is searched from the moment of the switch.
         with workspace.reading() as reader:
             models = workspace.models_for(reader.once_switched_to(staged))
         links = Relinking(workspace, staged).prepare()

@@ -1,8 +1,8 @@
 """Keeps what is derived up with the archive, checks it, and moves it to and from a cluster."""
 
+from storyreel.core.errors import UsageError
 from storyreel.core.records import Problem
 from storyreel.linker.fitting import link_problems
-from storyreel.store.backends.faiss.saved_indexes import save_indexes
 from storyreel.store.folder import save_settings
 from storyreel.store.salvage import page_faults
 from storyreel.workflows.relink import Relinking
@@ -11,7 +11,7 @@ from storyreel.workflows.workspace import Workspace
 
 def update_derived(workspace: Workspace, *, refit: bool = False) -> None:
     """Hold the writer's lock."""
-    save_indexes(workspace.folder)
+    workspace.save_vector_indexes()
     Relinking(workspace).update(refit=refit)
 
 
@@ -47,15 +47,24 @@ def problems(workspace: Workspace) -> list[str]:
     return find_problems(workspace.folder) + of_links + of_cluster
 
 
-def move_metadata(workspace: Workspace, to: str) -> Workspace:
-    """Returns the workspace that uses the new place."""
-    moved = Workspace(workspace.path, {**workspace.overrides, "elasticsearch": "" if to == "sqlite" else to})
+def move(workspace: Workspace, to: str, vectors: bool | None) -> Workspace:
+    """Returns the workspace that uses the new place. That is ready before the settings name it."""
+    if vectors and to == "sqlite":
+        raise UsageError("vectors can move only to a cluster; without one they are in FAISS")
+    keeps = workspace.settings.elasticsearch_vectors if vectors is None else vectors
+    settings: dict[str, str | bool] = {"elasticsearch": to, "elasticsearch_vectors": keeps}
+    if to == "sqlite":
+        settings = {"elasticsearch": "", "elasticsearch_vectors": False}
+    moved = Workspace(workspace.path, workspace.overrides | settings)
     left, cluster = workspace.cluster, moved.cluster
     if cluster:
         cluster.catch_up()
     with moved.writing():
-        save_settings(moved.path, cluster.settings_to_save() if cluster else {"elasticsearch": ""})
-    if left and not (cluster and left.has_same_indices(cluster)):
-        left.leave()
+        if not moved.settings.elasticsearch_vectors:
+            moved.save_vector_indexes()
+        save_settings(moved.path, cluster.settings_to_save() if cluster else settings)
+        moved.save_vector_indexes()
+    if left:
+        left.leave_for(cluster)
     workspace.close()
     return moved

@@ -10,12 +10,13 @@ from storyreel.core.settings import load_settings
 from storyreel.models.files import ModelFiles
 from storyreel.models.loading import Models
 from storyreel.store import staging
+from storyreel.store.backends.faiss.saved_indexes import delete_indexes, save_indexes
 from storyreel.store.folder import ArchiveFolder, create_archive, is_archive, writer_lock
 from storyreel.store.reader import Reader, reading
 from storyreel.tracks import TRACKS, all_shelves, roles_of
 
 if TYPE_CHECKING:
-    from storyreel.store.backends.elasticsearch.mirror import Mirror
+    from storyreel.store.backends.elasticsearch.cluster import Cluster
 
 MODEL_SETTINGS = ("picture_model", "sentence_model", "speech_model", "screen_model")
 
@@ -26,7 +27,7 @@ class Workspace:
     def __init__(self, path: Path, overrides: dict[str, Any]) -> None:
         self.path, self.overrides = path, overrides
         self._folder: ArchiveFolder | None = None
-        self._mirror: Mirror | None = None
+        self._cluster: Cluster | None = None
         self.settings = load_settings(path, overrides)
         self._models = Models(self.settings)
         if is_archive(path):
@@ -46,14 +47,14 @@ class Workspace:
         return self._folder
 
     @property
-    def cluster(self) -> Mirror | None:
+    def cluster(self) -> Cluster | None:
         folder = self.folder
-        if self.settings.elasticsearch and not self._mirror:
+        if self.settings.elasticsearch and not self._cluster:
             from storyreel.linker.model import label_segments
-            from storyreel.store.backends.elasticsearch.mirror import Mirror
+            from storyreel.store.backends.elasticsearch.cluster import Cluster
 
-            self._mirror = Mirror(folder, self.settings, label_segments)
-        return self._mirror
+            self._cluster = Cluster(folder, self.settings, label_segments)
+        return self._cluster
 
     def models_for(self, reader: Reader) -> Models:
         """Those that made the vectors which the reader sees, whatever an upgrade does meanwhile."""
@@ -79,13 +80,16 @@ class Workspace:
     def reading(self) -> AbstractContextManager[Reader]:
         return reading(self.folder)
 
-    def reading_with_words(self) -> AbstractContextManager[Reader]:
-        """With the cluster, if there is one, for keyword search and filters."""
-        if cluster := self.cluster:
-            from storyreel.store.backends.elasticsearch.text_index import reading_with
+    def searching(self) -> AbstractContextManager[Reader]:
+        """With the cluster, if there is one."""
+        return self.cluster.reading() if self.cluster else self.reading()
 
-            return reading_with(cluster)
-        return self.reading()
+    def save_vector_indexes(self, *, erase: bool = False) -> None:
+        """Hold the writer's lock. With `erase`, none is left that holds a removed vector."""
+        if self.cluster and self.cluster.has_vectors:
+            delete_indexes(self.folder)
+        else:
+            save_indexes(self.folder, erase=erase)
 
     @contextmanager
     def writing(self) -> Iterator[ArchiveFolder]:
@@ -103,6 +107,6 @@ class Workspace:
     def close(self) -> None:
         if self._folder:
             self._folder.close()
-        if self._mirror:
-            self._mirror.connection.close()
-        self._folder = self._mirror = None
+        if self._cluster:
+            self._cluster.close()
+        self._folder = self._cluster = None

@@ -109,9 +109,15 @@ def check(
     raise Exit(0 if all(problem.repaired for problem in problems) else 1)
 
 
-def migrate(archive: Archive, to: Annotated[str, Argument(help='A cluster\'s URL, or "sqlite".')]) -> None:
+def migrate(
+    archive: Archive,
+    to: Annotated[str, Argument(help='A cluster\'s URL, or "sqlite".')],
+    vectors: Annotated[
+        bool | None, Option(help="Search the vectors there too, in place of FAISS. By default that stays as it is.")
+    ] = None,
+) -> None:
     """Move metadata and keyword search to Elasticsearch or OpenSearch, or back. Nothing is analysed again."""
-    archive.migrate(to)
+    archive.migrate(to, vectors=vectors)
     printing.notice(f"Metadata and keywords are now in {archive.overview().store}", "dim")
 
 

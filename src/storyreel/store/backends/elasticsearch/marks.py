@@ -13,13 +13,17 @@ from storyreel.store.reader import Reader, reading
 
 @dataclass(frozen=True)
 class Mark:
-    """Whose the index is, and the number and stamp of the last change that it holds. Release 0.1 noted no `home`."""
+    """Whose the index is, and the number and stamp of the last change that it holds. Release 0.1 noted no `home`.
+
+    An index of vectors also notes the last `block` that it holds.
+    """
 
     archive: str = ""
     layout: int = 0
     change: int = 0
     stamp: str = ""
     home: Home | None = None
+    block: int = 0
 
     @classmethod
     def of_index(cls, index: Json) -> Self:

@@ -1,4 +1,4 @@
-"""Keeps a cluster's indices in step with the archive folder, which stays the truth.
+"""Keeps a cluster's indices of metadata and words in step with the archive folder, which stays the truth.
 
 The archive logs each change to a video. Each index notes, in its mapping's `_meta`, whose it is and the last change
 that it holds. So whoever comes next, a writer or a reader, can send what is missing.
@@ -6,10 +6,8 @@ that it holds. So whoever comes next, a writer or a reader, can send what is mis
 
 import logging
 import os
-import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
@@ -30,7 +28,6 @@ log = logging.getLogger(__name__)
 LAYOUT = 1
 VIDEOS_AT_ONCE = 500
 FOLLOW_SECONDS = 5.0
-INDEX_SETTINGS = {"auto_expand_replicas": "0-1", "query.parse.allow_unmapped_fields": False}
 
 
 class Mirror:
@@ -38,8 +35,8 @@ class Mirror:
         self.connection, self._settings = Connection(settings), settings
         self.folder, self._label, self._owner = folder, label, folder.uid
         self._home, self._has_noted_home = Home.of(folder.path), False
-        lock_folder: Path = folder.path if os.access(folder.path, os.W_OK) else settings.cache_dir.expanduser()
-        self._lock = FileLock(lock_folder / "cluster.lock")
+        self.lock_folder: Path = folder.path if os.access(folder.path, os.W_OK) else settings.cache_dir.expanduser()
+        self._lock = FileLock(self.lock_folder / "cluster.lock")
 
     @cached_property
     def prefix(self) -> str:
@@ -61,17 +58,9 @@ class Mirror:
                 self._make_indices()
             with reading(self.folder) as reader:
                 if changes := reader.changes_after(held or 0):
-                    self._check_is_only_copy()
+                    self.check_is_only_copy()
                     self._send_changes(reader, changes)
             self._note_home()
-
-    def try_catching_up(self) -> str:
-        """For after a write, which a cluster's trouble must not undo. Returns what went wrong, if anything."""
-        try:
-            self.catch_up()
-        except ClusterError as error:
-            return f"The archive folder is up to date, but {error}. The next command that reaches it catches up."
-        return ""
 
     def reaches(self, reader: Reader) -> bool:
         """Whether the cluster holds all that the reader sees, once it is sent what these credentials may send."""
@@ -102,35 +91,13 @@ class Mirror:
             )
         return all(change.labels_only for change in reader.changes_after(held))
 
-    @contextmanager
-    def following(self) -> Iterator[None]:
-        """Catches up every few seconds meanwhile. A cluster that is down does not hold up the work."""
-        stopped = threading.Event()
-
-        def follow() -> None:
-            has_warned = False
-            while not stopped.wait(FOLLOW_SECONDS):
-                try:
-                    self.catch_up()
-                except ClusterError as error:
-                    if not has_warned:
-                        log.warning("Indexing goes on, though %s", error)
-                    has_warned = True
-
-        (thread := threading.Thread(target=follow, daemon=True)).start()
-        try:
-            yield
-        finally:
-            stopped.set()
-        thread.join()
-
     def problems(self) -> list[str]:
         """Compares every document with the archive."""
         with self._lock:
             marks = self.marks()
             if missing := [name for index, name in self.names.items() if index not in marks]:
                 return [f"the cluster has no index {name}" for name in missing]
-            self._refresh()
+            self.connection.refresh(self.names.values())
             with reading(self.folder) as reader:
                 videos, differing = sorted(reader.live_videos()), dict.fromkeys(FIELDS, 0)
                 for batch in in_batches(videos):
@@ -141,8 +108,8 @@ class Mirror:
                             differing[index] += due.pop(hit["sort"][0], None) != hit.get("_source")
                         differing[index] += len(due)
                 for index, name in self.names.items():
-                    ours = sum(self._count(name, {"terms": {"video": batch}}) for batch in in_batches(videos))
-                    differing[index] += self._count(name, {"match_all": {}}) - ours
+                    ours = sum(self.connection.count(name, {"terms": {"video": batch}}) for batch in in_batches(videos))
+                    differing[index] += self.connection.count(name, {"match_all": {}}) - ours
         return [
             f"{self.names[index]} on the cluster has missing, changed or stray documents: {count:,}"
             for index, count in differing.items()
@@ -157,45 +124,9 @@ class Mirror:
     def drop(self) -> None:
         """Deletes this archive's indices, and no others."""
         with self._lock:
-            self._check_is_only_copy()
+            self.check_is_only_copy()
             for index in self.marks():
                 self.connection.request("DELETE", f"/{self.names[index]}")
-
-    def leave(self) -> None:
-        try:
-            if not self._other_copy():
-                self.drop()
-        except ClusterError as error:
-            raise ClusterError(f"The archive has moved, but its old indices are left to delete: {error}") from error
-        finally:
-            self.connection.close()
-
-    def has_same_indices(self, other: Mirror) -> bool:
-        """One cluster may have several addresses, but an index has one uuid."""
-
-        def uuids(mirror: Mirror) -> Json:
-            target = f"/{mirror.names['videos']}/_settings?ignore_unavailable=true&filter_path=*.settings.index.uuid"
-            return mirror.connection.request("GET", target)
-
-        with suppress(ClusterError):
-            return uuids(self) == uuids(other)
-        return False
-
-    def describe(self) -> str:
-        try:
-            self.marks()
-        except ClusterError as error:
-            return f"a cluster, but {error}"
-        return f"{self.prefix}-* at {self.connection.address}"
-
-    def settings_to_save(self) -> dict[str, str]:
-        """What finds the same indices again, with no secret."""
-        ca = self._settings.elasticsearch_ca
-        return {
-            "elasticsearch": self.connection.address,
-            "elasticsearch_prefix": self._settings.elasticsearch_prefix,
-            "elasticsearch_ca": str(ca.expanduser().absolute()) if ca else "",
-        }
 
     def marks(self) -> dict[Index, Mark]:
         """Of those indices that exist. Raises if one belongs to someone else."""
@@ -215,24 +146,27 @@ class Mirror:
         marks = self.marks().values()
         if len(marks) < len(FIELDS) or any(mark.layout != LAYOUT for mark in marks):
             return None
+        self.check_history(marks)
+        return min(mark.change for mark in marks)
+
+    def check_history(self, marks: Iterable[Mark]) -> None:
         with reading(self.folder) as reader:
             if not all(mark.is_in_history_of(reader) for mark in marks):
                 raise ClusterError(
                     f"the indices {self.prefix}-* follow another copy of {self.folder.path}. If this one is to take "
                     "its place, run `storyreel check --repair`; if not, give it another elasticsearch_prefix"
                 )
-        return min(mark.change for mark in marks)
 
     def _mark(self, change: int, stamp: str) -> Json:
         return Mark(self._owner, LAYOUT, change, stamp, self._home).as_mapping()
 
-    def _other_copy(self) -> Path | None:
+    def other_copy(self) -> Path | None:
         """A copy takes the original's `elasticsearch_prefix` along in its settings file."""
         homes = (mark.home for mark in self.marks().values() if mark.home)
         return next(filter(None, (home.other_copy_than(self._home) for home in homes)), None)
 
-    def _check_is_only_copy(self) -> None:
-        if other := self._other_copy():
+    def check_is_only_copy(self) -> None:
+        if other := self.other_copy():
             raise ClusterError(
                 f"the indices {self.prefix}-* follow another copy of this archive, {other}, and are left alone; "
                 f"give {self.folder.path} another elasticsearch_prefix"
@@ -242,30 +176,23 @@ class Mirror:
         """Once is enough, and a user who may only read gets no further by asking again."""
         self._has_noted_home = True
         for index, mark in self.marks().items():
-            if mark.home != self._home and not self._other_copy():
+            if mark.home != self._home and not self.other_copy():
                 self.connection.request("PUT", f"/{self.names[index]}/_mapping", self._mark(mark.change, mark.stamp))
 
     def _make_indices(self) -> None:
         self.drop()
         log.info("Making the indices %s-* at %s", self.prefix, self.connection.address)
         for index, name in self.names.items():
-            mappings = {"dynamic": "strict", "properties": FIELDS[index], **self._mark(0, "")}
-            try:
-                self.connection.request("PUT", f"/{name}", {"settings": INDEX_SETTINGS, "mappings": mappings})
-            except RefusedError as error:
-                if error.status != 400:
-                    raise
-                # A managed service, such as Elastic's serverless one, keeps these settings to itself.
-                self.connection.request("PUT", f"/{name}", {"mappings": mappings})
+            self.connection.make_index(name, {"properties": FIELDS[index], **self._mark(0, "")}, {})
 
     def _send_changes(self, reader: Reader, changes: list[Change]) -> None:
-        self._refresh()  # An attempt that was cut short may have left documents that a search cannot see yet.
+        self.connection.refresh(self.names.values())  # An attempt that was cut short may have left unseen documents.
         for index, name in self.names.items():  # An index from an earlier release may lack a field.
             self.connection.request("PUT", f"/{name}/_mapping", {"properties": FIELDS[index]})
         for start in range(0, len(changes), VIDEOS_AT_ONCE):
             batch = changes[start : start + VIDEOS_AT_ONCE]
             self.connection.bulk(self._actions(reader, batch))
-            self._refresh()
+            self.connection.refresh(self.names.values())
             for name in self.names.values():
                 mark = self._mark(batch[-1].number, reader.stamp_of_change(batch[-1].number))
                 self.connection.request("PUT", f"/{name}/_mapping", mark)
@@ -285,13 +212,6 @@ class Mirror:
         for index, keys in old.items():
             for key in keys:
                 yield {"delete": {"_index": self.names[index], "_id": str(key)}}, None
-
-    def _refresh(self) -> None:
-        if self.connection.request("POST", f"/{','.join(self.names.values())}/_refresh")["_shards"]["failed"]:
-            raise RefusedError(f"the cluster at {self.connection.address} could not refresh {self.prefix}-*", 503)
-
-    def _count(self, name: str, query: Json) -> int:
-        return self.connection.request("POST", f"/{name}/_count", {"query": query})["count"]
 
 
 def in_batches(videos: list[int]) -> Iterator[list[int]]:

@@ -1,7 +1,6 @@
 """Keyword search and filters, run on the cluster."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -15,21 +14,12 @@ from storyreel.store.backends.elasticsearch.documents import facet_term, term
 from storyreel.store.backends.elasticsearch.mirror import Mirror
 from storyreel.store.backends.elasticsearch.raw_filters import check_fields
 from storyreel.store.backends.sqlite.keywords import PASSAGE_BITS, PHRASE_WORDS
-from storyreel.store.reader import Reader, reading
+from storyreel.store.reader import Reader
 from storyreel.store.text_index import Key, Weights, whole_weight
 
 TERMS_VALUES = 65_536
 # A query may have 1,024 clauses at the least, and OpenSearch at the most 65,535 buckets.
 CLAUSES, BUCKETS = 400, 10_000
-
-
-@contextmanager
-def reading_with(mirror: Mirror) -> Iterator[Reader]:
-    """A reader whose words and filters go to the cluster, if that holds all that the reader sees."""
-    with reading(mirror.folder) as reader:
-        on_cluster = ClusterTextIndex(mirror, reader)
-        reader.text_index = on_cluster if mirror.reaches(reader) else WhileBehind(reader, mirror, on_cluster)
-        yield reader
 
 
 class WhileBehind:
