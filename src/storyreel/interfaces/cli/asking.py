@@ -18,11 +18,11 @@ from storyreel.core.options import (
     SummaryOptions,
     TitleOption,
 )
-from storyreel.core.records import match_notices
 from storyreel.interfaces.cli import printing
 from storyreel.interfaces.cli.flags import parse_places
 from storyreel.interfaces.cli.keeping import Screen, Speech, run_index
 from storyreel.interfaces.cli.output import Json, Output, deliver, deliver_and_export
+from storyreel.interfaces.notices import search_notices
 
 Text = Annotated[
     str, Argument(help='What to look for. A "quoted phrase" must occur word for word.', show_default=False)
@@ -34,9 +34,8 @@ Still = Annotated[Path | None, Option("--image", help="Search by this still.")]
 def search(archive: Archive, output: Output, options: SearchOptions, text: Text = "", image: Still = None) -> None:
     """Find the moments that match a query or a still."""
     moments, offset = archive.search(text, image=image, **options), options["offset"]
-    if not offset:
-        for notice in archive.filter_notices(**part_of(options, FilterOptions)) + match_notices(moments):
-            printing.notice(notice)
+    for notice in search_notices(archive, moments, options, offset):
+        printing.notice(notice)
     deliver_and_export(archive, moments, lambda each: printing.moments(each, first=offset + 1), output, text)
 
 

@@ -15,7 +15,7 @@ from storyreel.core.declarations import options_of, part_of
 from storyreel.core.errors import UsageError
 from storyreel.core.filters import FilterOptions
 from storyreel.core.options import ScopeOptions
-from storyreel.core.records import Facets, Listed, Overview, Status, match_notices
+from storyreel.core.records import Facets, Listed, Overview, Status
 from storyreel.interfaces.fields import moments_at
 from storyreel.interfaces.http.answers import (
     AnswerOut,
@@ -27,6 +27,7 @@ from storyreel.interfaces.http.answers import (
     summary_out,
 )
 from storyreel.interfaces.http.queues import TheQueues
+from storyreel.interfaces.notices import search_notices
 from storyreel.interfaces.requests import (
     BrowseRequest,
     EnrichRequest,
@@ -69,8 +70,7 @@ async def in_turn[Result](
 def find(archive: Archive, asked: SearchRequest) -> Moments:
     options = asked.options(archive)
     found = archive.search(asked.q, image=asked.still(), **options)
-    filters = part_of(options, FilterOptions)
-    notices = [] if options["offset"] else archive.filter_notices(**filters) + match_notices(found)
+    notices = search_notices(archive, found, options, options["offset"])
     return Moments(moments=moments_out(found, asked.q), notices=notices)
 
 

@@ -6,12 +6,11 @@ from typing import Any
 
 from storyreel.archive import Archive
 from storyreel.core.clock import seconds_in
-from storyreel.core.declarations import part_of
-from storyreel.core.filters import FilterOptions
-from storyreel.core.records import Moment, match_notices
+from storyreel.core.records import Moment
 from storyreel.interfaces.mcp import requests
 from storyreel.interfaces.mcp.citations import TIME_DIGITS, citations
 from storyreel.interfaces.mcp.requests import LONGEST_PAGE
+from storyreel.interfaces.notices import search_notices
 
 LINES_A_PAGE = 40
 
@@ -31,8 +30,8 @@ class Tools:
         """Find moments by what is shown, said or written on screen. A `weak` one is no match, only the closest."""
         options = asked.options(self.archive)
         found = self.archive.search(asked.query, limit=asked.limit + 1, offset=asked.offset, **options)
-        notices = self.archive.filter_notices(**part_of(options, FilterOptions)) + match_notices(found)
-        return self._page(found, asked.limit, asked.offset, [] if asked.offset else notices)
+        notices = search_notices(self.archive, found, options, asked.offset)
+        return self._page(found, asked.limit, asked.offset, notices)
 
     def summarize(self, asked: requests.Summarize) -> Reply:
         """Choose moments from many videos that together tell a subject's story, in playing order."""
