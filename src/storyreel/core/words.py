@@ -93,6 +93,14 @@ def field_name(text: str) -> str:
     return fold(text.replace("_", " ").replace("-", " "))
 
 
+def excerpt(text: str, width: int) -> str:
+    """Cut at a space if one is near, since some scripts have none."""
+    if len(text) <= width:
+        return text
+    space = text.rfind(" ", width // 2, width)
+    return f"{text[: width if space < 0 else space]}…"
+
+
 def printable(text: str) -> str:
     """Without control characters, and with a mark for each stray byte of a name that is not UTF-8."""
     if text.isprintable():

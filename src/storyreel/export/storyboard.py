@@ -2,13 +2,12 @@
 
 import base64
 from pathlib import Path
-from textwrap import shorten
 
 from jinja2 import Environment, PackageLoader
 
 from storyreel.core.clock import format_time
 from storyreel.core.records import Answer, Cut, Link, Moment
-from storyreel.core.words import printable
+from storyreel.core.words import excerpt, printable
 from storyreel.export.edits import WEAK
 from storyreel.export.locations import Remap, check_remap, file_url, remapped
 
@@ -52,8 +51,3 @@ def data_url(thumbnail: Path | None) -> str:
 
 def play_url(cut: Cut, remap: Remap) -> str:
     return f"{file_url(remapped(cut.source.path, remap))}#t={cut.moment.start:.2f},{cut.moment.end:.2f}"
-
-
-def excerpt(text: str, width: int = 170) -> str:
-    short = shorten(text, width, placeholder=" …")
-    return short if len(short) > min(len(text), width) / 2 else text[:width]  # Some scripts have no spaces to break at.

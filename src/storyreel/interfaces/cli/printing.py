@@ -30,7 +30,7 @@ from storyreel.core.records import (
     UpgradeStep,
     Video,
 )
-from storyreel.core.words import printable
+from storyreel.core.words import excerpt, printable
 
 out = Console(soft_wrap=True, highlight=False)
 err = Console(stderr=True, soft_wrap=True, highlight=False)
@@ -64,10 +64,6 @@ def span(start: float, end: float) -> str:
     return f"{format_time(start)}–{format_time(end)}"
 
 
-def excerpt(text: str) -> str:
-    return text if len(text) <= CHARACTERS_SHOWN else f"{text[:CHARACTERS_SHOWN]}…"
-
-
 def moments(found: Sequence[Moment], first: int = 1, links: Sequence[Sequence[Link]] = ()) -> None:
     for number, moment in enumerate(found):
         weak = "  weak" if moment.weak else ""
@@ -83,9 +79,9 @@ def moments(found: Sequence[Moment], first: int = 1, links: Sequence[Sequence[Li
         if moment.adds:
             line((f"     Adds {moment.adds}", "dim"))
         if moment.words:
-            line((f"     “{excerpt(moment.words)}”", "italic"))
+            line((f"     “{excerpt(moment.words, CHARACTERS_SHOWN)}”", "italic"))
         if moment.on_screen:
-            line(("     On screen: ", "dim"), excerpt(moment.on_screen))
+            line(("     On screen: ", "dim"), excerpt(moment.on_screen, CHARACTERS_SHOWN))
         for link in links[number] if links else ():
             line("     → ", short(link.path), (f"  {span(link.start, link.end)}", "cyan"), (f"  {link.reason}", "dim"))
 
@@ -133,7 +129,7 @@ def bin_contents(bin: Bin) -> None:
         times, rights = (f"  {span(clip.start, clip.end)}", "cyan"), (clip.rights and f"  {clip.rights}", "dim")
         line(f"{number:3}. ", (clip.title, "bold"), times, rights, (clip.gap and f"  a gap: {clip.gap}", "yellow"))
         if clip.words:
-            line((f"     “{excerpt(clip.words)}”", "italic"))
+            line((f"     “{excerpt(clip.words, CHARACTERS_SHOWN)}”", "italic"))
         if clip.note:
             line(("     Note: ", "dim"), clip.note)
 

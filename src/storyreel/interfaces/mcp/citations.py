@@ -6,7 +6,7 @@ from typing import Any
 from storyreel.archive import Archive
 from storyreel.core.clock import format_time
 from storyreel.core.records import Moment
-from storyreel.core.words import printable
+from storyreel.core.words import excerpt, printable
 from storyreel.export.timecode import timecode_at
 
 QUOTED_CHARACTERS = 400
@@ -31,10 +31,6 @@ def citations(archive: Archive, moments: Sequence[Moment], page_url: str) -> lis
             "link": f"{page_url}/?v={moment.video_id}&t={moment.start:.2f}",
         }
         extras = {"language": moment.language, "weak": moment.weak, "offline": bool(cut.source.offline)}
-        quoted = {name: shortened(text) for name, text in texts.items() if text or name == "words"}
+        quoted = {name: excerpt(text, QUOTED_CHARACTERS) for name, text in texts.items() if text or name == "words"}
         cited.append(place | {name: value for name, value in extras.items() if value} | {"quoted": quoted})
     return cited
-
-
-def shortened(text: str) -> str:
-    return text if len(text) <= QUOTED_CHARACTERS else f"{text[:QUOTED_CHARACTERS]}…"
