@@ -89,5 +89,5 @@ export async function addToBin(moments) {
   );
 }
 
-export const binButton = (moments, text = "+ Bin") =>
-  canSaveBins() && h("button", { onclick: () => addToBin(moments()), title: "Add to the bin" }, text);
+export const binButton = (moment) =>
+  canSaveBins() && h("button", { onclick: () => addToBin([moment]), title: "Add to the bin" }, "+ Bin");

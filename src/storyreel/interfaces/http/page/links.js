@@ -54,7 +54,7 @@ export const linksPanel = part(() => {
       h(
         "ul.grid",
         some.map((link) =>
-          card(link, { key: keyOf(link), href: watchAddress(link, { trail }), tools: [binButton(() => [link])] }),
+          card(link, { key: keyOf(link), href: watchAddress(link, { trail }), tools: [binButton(link)] }),
         ),
       );
     const [related, weak] = [false, true].map((isWeak) => links?.filter((link) => link.weak === isWeak));

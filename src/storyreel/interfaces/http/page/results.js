@@ -136,7 +136,7 @@ function grid(moments) {
   const { search } = location;
   const tools = (moment) => [
     isQuery() && h("button", { onclick: () => addToSummary(moment), title: "Add to the summary" }, "+ Add"),
-    binButton(() => [moment]),
+    binButton(moment),
   ];
   return h(
     "ul.grid",
