@@ -94,9 +94,9 @@ def test_a_user_can_search_the_documented_mapping(demo, cluster):
     with Archive(demo.path, **cluster) as archive, client(cluster) as server:
         best, vector = archive.search("a rocket", tracks=["pictures"])[0], archive.encode("a rocket")["keyframes"]
         prefix = workspace_of(archive).cluster.mirror.prefix
-        body = {"knn": {"field": "vector", "query_vector": vector, "k": 1}}
+        body = {"knn": {"field": "vector", "query_vector": vector, "k": 1, "num_candidates": 500}}
         if "knn_vector" in server.get(f"/{prefix}-vectors-keyframes-*/_mapping").text:
-            body = {"query": {"knn": {"vector": {"vector": vector, "k": 1}}}}
+            body = {"query": {"knn": {"vector": {"vector": vector, "k": 500}}}, "size": 1}
         found = server.post(f"/{prefix}-vectors-keyframes-*/_search", json=body).json()["hits"]["hits"][0]["_source"]
         assert found["video_id"] == best.video_id and found["start"] < best.end and best.start < found["end"]
         assert archive.encode(image=best.thumbnail).keys() == {"keyframes"}
