@@ -23,6 +23,12 @@ def cluster(request, cluster_settings):
     return cluster_settings(request.param)
 
 
+@pytest.fixture
+def any_cluster(cluster_settings):
+    """For what storyreel decides by itself, from the marks that every server stores alike."""
+    return cluster_settings("elasticsearch8")
+
+
 @pytest.fixture(scope="module")
 def library(tmp_path_factory, small_models):
     """An archive of three videos that has never met a cluster."""
@@ -165,32 +171,34 @@ def move_to_another_drive(source, target):
 
 
 @pytest.mark.parametrize("move", [os.rename, move_to_another_drive])
-def test_a_moved_folder_keeps_its_indices_and_a_copy_in_its_old_place_gets_others(opened, cluster, tmp_path, move):
-    with opened(**cluster) as archive:
+def test_a_moved_folder_keeps_its_indices_and_a_copy_in_its_old_place_gets_others(opened, any_cluster, tmp_path, move):
+    with opened(**any_cluster) as archive:
         archive.search("storm")
         first, indices = archive.path, cluster_of(archive).names
     move(first, tmp_path / "moved")
-    moved = opened(tmp_path / "moved", **cluster)
+    moved = opened(tmp_path / "moved", **any_cluster)
     assert cluster_of(moved).names == indices and names(moved.search('"storm"')) == ["a", "b"]
-    copy = opened(shutil.copytree(moved.path, first), **cluster)
+    copy = opened(shutil.copytree(moved.path, first), **any_cluster)
     copy.remove(copy.video("b.mp4").id)
     moved.remove(moved.video("a.mp4").id)
-    held = str([documents(cluster, name) for name in indices.values()])
+    held = str([documents(any_cluster, name) for name in indices.values()])
     assert "harbour" not in held and "boats" in held and moved.check() == copy.check() == []
-    assert cluster_of(opened(first, **cluster)).names == cluster_of(copy).names != indices
+    assert cluster_of(opened(first, **any_cluster)).names == cluster_of(copy).names != indices
 
 
-def test_a_backup_does_not_take_the_indices_of_an_original_that_was_renamed(opened, cluster, tmp_path):
-    with opened(**cluster) as archive:
+def test_a_backup_does_not_take_the_indices_of_an_original_that_was_renamed(opened, any_cluster, tmp_path):
+    with opened(**any_cluster) as archive:
         archive.search("storm")
         first, indices = archive.path, cluster_of(archive).names
     backup = shutil.copytree(first, tmp_path / "backup")
     renamed = first.rename(tmp_path / "renamed")
-    assert cluster_of(opened(backup, **cluster)).names != indices == cluster_of(opened(renamed, **cluster)).names
+    assert (
+        cluster_of(opened(backup, **any_cluster)).names != indices == cluster_of(opened(renamed, **any_cluster)).names
+    )
 
 
-def test_a_copy_that_names_the_originals_indices_may_read_them_but_not_write(opened, cluster, tmp_path):
-    named = {**cluster, "elasticsearch_prefix": f"storyreel-{secrets.token_hex(4)}"}
+def test_a_copy_that_names_the_originals_indices_may_read_them_but_not_write(opened, any_cluster, tmp_path):
+    named = {**any_cluster, "elasticsearch_prefix": f"storyreel-{secrets.token_hex(4)}"}
     original = opened(**named)
     original.search("storm")
     copy = opened(shutil.copytree(original.path, tmp_path / "other"), **named)

@@ -7,9 +7,11 @@ import pytest
 from clusters import STORES
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from inside import workspace_of
 from planted import finish, plant
 
 from storyreel import Archive, Metadata, UsageError
+from storyreel.core.filters import Filters
 
 QUERY = "a harbour at dawn"
 COUNT = 1000
@@ -79,8 +81,22 @@ FILTERS = st.fixed_dictionaries(
 )
 
 
-@settings(max_examples=6)
+@settings(max_examples=40)
 @given(FILTERS)
+def test_the_store_lets_through_the_videos_that_pass(planted, filters):
+    with workspace_of(planted).searching() as reader:
+        videos = reader.text_index.passing(Filters.parse(filters))
+    assert videos.tolist() == [n + 1 for n in range(COUNT) if passes(n, **filters)]
+
+
+@pytest.mark.parametrize(
+    "filters",
+    [
+        {"folder": "/share/news", "date_from": "1969-07-21", "max_duration": 90},
+        {"tags": ["sea", "BOATS"], "fields": {"Desk": ["sport"]}},
+        {"folder": "/elsewhere"},
+    ],
+)
 def test_exactly_the_videos_that_pass_appear(planted, filters):
     passing = {facts(n)[0] for n in range(COUNT) if passes(n, **filters)}
     assert {str(each.path) for each in planted.search('"the harbour"', limit=10_000, **filters)} == passing

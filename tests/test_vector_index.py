@@ -90,7 +90,7 @@ def sharded(small_archive, monkeypatch):
     monkeypatch.setattr(saved_indexes, "SHARD_ROWS", 400)
     random = np.random.default_rng(0)
     for number in range(30):
-        plant(small_archive, f"/{number}.mp4", like_real(random, 50))
+        plant(small_archive, f"/{number}.mp4", like_real(random, 50), seconds=1)  # Few segments, for a quick fit.
     finish(small_archive)
     return small_archive
 
