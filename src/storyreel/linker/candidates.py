@@ -1,6 +1,7 @@
 """Finds the segments that may be an anchor's targets, in all parts of the table."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from storyreel.linker.table import LinkTable
 PROBE_WORDS, MOST_POSTINGS = 12, 500
 # Nearer than this in the anchor's own video, a segment is most likely of the same item.
 OTHER_ITEM_SECONDS = 90.0
+Nearest = Callable[[int], Found]
+"""Gives that many of an anchor's nearest segments."""
 
 
 class Candidates:
@@ -23,11 +26,11 @@ class Candidates:
             (part, alive if videos is None else alive & np.isin(part.videos, videos)) for part, alive in table.parts
         ]
 
-    def nearest(self, views: list[AnchorView], vectors: Floats, depth: int) -> list[Found]:
-        """All the anchors share one pass over the vectors."""
+    def nearest(self, views: list[AnchorView], vectors: Floats, depth: int) -> list[Nearest]:
+        """For each anchor, down to `depth`. They all share one pass over the vectors."""
         count = depth + max(len(view.all_rows) for view in views)
         by_part = [part.nearest(vectors, count, allowed) for part, allowed in self._parts]
-        return [self._best(view, [each[number] for each in by_part], depth) for number, view in enumerate(views)]
+        return [partial(self._best, view, [each[number] for each in by_part]) for number, view in enumerate(views)]
 
     def near(self, vector: Floats, depth: int) -> Found:
         """For a vector that is of no video."""

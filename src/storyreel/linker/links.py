@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -12,7 +13,7 @@ from storyreel.core.errors import UsageError
 from storyreel.core.records import Anchor, Direction, Floats, Integers, LinkMethod
 from storyreel.linker import paper, ranking
 from storyreel.linker.anchors import AnchorView
-from storyreel.linker.candidates import Candidates
+from storyreel.linker.candidates import Candidates, Nearest
 from storyreel.linker.learning import LEAST_EXAMPLES, PaperInputs
 from storyreel.linker.parts import Found
 from storyreel.linker.rows import codes_of
@@ -22,6 +23,8 @@ from storyreel.store.reader import Reader
 
 # The paper re-ranks about 200 candidates for each anchor.
 DEFAULT_DEPTH, PAPER_DEPTH, DEEPER = 48, 200, 4
+# A pass over the vectors costs the same however many it keeps, so one serves three rounds.
+AHEAD = DEEPER**2
 # Only the best third of a round is given out before a deeper one.
 TRUSTED_SHARE = 3
 # How many targets are looked at for each link, in search of some that are not on the page yet.
@@ -85,24 +88,25 @@ class Linker:
             shown.update(target.segment for target in links[-1])
         return links
 
-    def _views(self, anchors: list[Anchor]) -> list[tuple[AnchorView, Found]]:
+    def _views(self, anchors: list[Anchor]) -> list[tuple[AnchorView, Nearest]]:
         views = [AnchorView(self._reader, self._table, anchor) for anchor in anchors]
-        return list(zip(views, self._nearest(views, self._depth), strict=True))
+        return list(zip(views, self._nearest(views, AHEAD * self._depth), strict=True))
 
-    def _nearest(self, views: list[AnchorView], depth: int) -> list[Found]:
+    def _nearest(self, views: list[AnchorView], depth: int) -> list[Nearest]:
         if self._approach.method == "tfidf":
-            return [self._candidates.by_tfidf(view, depth) for view in views]
+            return [partial(self._candidates.by_tfidf, view) for view in views]
         vectors = np.stack([view.vector for view in views])
         return self._candidates.nearest(views, codes_of(vectors) if self._by_code else vectors, depth)
 
-    def _targets(self, view: AnchorView, nearest: Found) -> Iterator[Target]:
+    def _targets(self, view: AnchorView, nearest: Nearest) -> Iterator[Target]:
         """In rounds of ever more candidates, so that pages agree however many are asked for."""
         is_default = self._approach.method == "default"
-        seen, depth = set[tuple[int, float]](), self._depth
+        seen, depth, reach = set[tuple[int, float]](), self._depth, AHEAD * self._depth
         targets = Targets(self._reader, view, self._inspect)
         while True:
-            is_last, weak = len(nearest.rows) < depth, []
-            ranked = (each for each in self._ranked(view, nearest, depth, targets) if each.segment not in seen)
+            found = nearest(depth)
+            is_last, weak = len(found.rows) < depth, []
+            ranked = (each for each in self._ranked(view, found, depth, targets) if each.segment not in seen)
             for candidate in islice(ranked, None if is_last else depth // TRUSTED_SHARE - len(seen)):
                 seen.add(candidate.segment)
                 target = targets.at(candidate.row, candidate.video, None if is_default else max(candidate.score, 0))
@@ -113,7 +117,8 @@ class Linker:
             yield from weak
             if is_last:
                 return
-            (nearest,) = self._nearest([view], depth := depth * DEEPER)
+            if (depth := depth * DEEPER) > reach:
+                (nearest,) = self._nearest([view], reach := AHEAD * depth)
 
     def _ranked(self, view: AnchorView, nearest: Found, depth: int, targets: Targets) -> Iterator[Ranked]:
         found = nearest
