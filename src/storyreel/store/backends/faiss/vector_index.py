@@ -20,6 +20,8 @@ from storyreel.store.vector_index import Hits
 MOST_UNSAVED_SHARDS = 16
 # How many candidates are scored exactly, for each result and at the least.
 RESCORED, LEAST_RESCORED = 2, 320
+# Among more rows than this, more of them pass the best by a sketch's error, so more are scored exactly.
+CROWDED_ROWS = 1_000_000
 
 
 class FaissIndex:
@@ -61,8 +63,8 @@ class FaissIndex:
     def search(self, query: Floats, k: int, videos: Integers | None = None) -> Hits:
         query, wanted = query.astype(np.float32), np.zeros(len(self._places), bool)
         wanted[slice(-1) if videos is None else videos[videos < len(wanted) - 1]] = True
-        depth = max(RESCORED * k, LEAST_RESCORED)
-        exact = self._places[wanted, 2].sum() <= max(shards.EXACT_ROWS // 4, depth)
+        depth, size = max(RESCORED * k, LEAST_RESCORED), int(self._places[wanted, 2].sum())
+        exact = size <= max(shards.EXACT_ROWS // 4, depth)
         found: list[tuple[Integers, Integers, Floats]] = [
             (np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0, np.float32))
         ]
@@ -75,7 +77,8 @@ class FaissIndex:
                 )
                 found.append((np.full(len(rows), number), rows, scores))
         numbers, rows, scores = map(np.concatenate, zip(*found, strict=True))
-        best = np.argpartition(-scores, depth)[:depth] if len(scores) > depth else slice(None)
+        kept = round(depth * max(size / CROWDED_ROWS, 1) ** 0.5)
+        best = np.argpartition(-scores, kept)[:kept] if len(scores) > kept else slice(None)
         return self._rescored(query, numbers[best], rows[best], k)
 
     def rows(self, videos: Integers, numbers: Integers | int) -> Floats:
