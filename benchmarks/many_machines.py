@@ -58,5 +58,5 @@ for length, count in ((8, 300), (600, 30), (3600, 6)):
     writer_rate(length, count)
 os.environ.update(LOCAL)
 with local_ray(usable_cores()) as cluster:
-    times = medians({"local": index(), "Ray": index("--ray", cluster.address)}, repeats=1)
+    times = medians({"local": index(), "Ray": index("--ray", cluster.address)}, repeats=3)
 row(*(f"{name} {took:.1f} s" for name, took in times.items()), f"overhead {times['Ray'] / times['local'] - 1:.0%}")

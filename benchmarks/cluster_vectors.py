@@ -1,0 +1,38 @@
+"""A cluster's vector search beside FAISS's: cluster_vectors.py QUERIES.txt ARCHIVE URL
+
+It fills indices on the cluster, and deletes them afterwards. The archive does not change.
+"""
+
+import sys
+from pathlib import Path
+
+from baseline import BaselineSearch
+from common import medians, row, seconds
+from scale import FILTERS, recall
+
+from storyreel import Archive
+from storyreel.workflows.workspace import Workspace
+
+
+def main(queries: list[str], path: Path, url: str) -> None:
+    places = {"FAISS": {}, "cluster": {"elasticsearch": url, "elasticsearch_vectors": True}}
+    workspaces = {name: Workspace(path, settings) for name, settings in places.items()}
+    cluster = workspaces["cluster"].cluster
+    cluster.mirror.catch_up()
+    row("sending the vectors", f"{seconds(cluster.vectors.catch_up):.0f} s")
+    baseline = BaselineSearch(path)
+    for name, workspace in workspaces.items():
+        recalls = (f"{recall(workspace, baseline, queries[:100], each):.3f} ({kind})" for kind, each in FILTERS.items())
+        row(name, "recall@20", ", ".join(recalls))
+    archives, coming = {name: Archive(path, **settings) for name, settings in places.items()}, iter(queries[100:])
+    for kind in ("no filter", "a tenth"):
+        calls = {
+            name: lambda archive=archive, kind=kind: archive.search(next(coming), **FILTERS[kind])
+            for name, archive in archives.items()
+        }
+        row(f"search, {kind}", *(f"{name} {1000 * took:.0f} ms" for name, took in medians(calls, repeats=40).items()))
+    cluster.leave_for(None)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]).read_text().splitlines(), Path(sys.argv[2]).absolute(), sys.argv[3])
