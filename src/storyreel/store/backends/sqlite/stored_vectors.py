@@ -16,7 +16,7 @@ class StoredVectors:
         self._counts = reader.cached(
             f"counts of {shelf.name}", (reader.generation, shelf.kind), lambda _: reader.blocks.counts_by_video(shelf)
         )
-        self.total = reader.count_vectors(shelf.name)
+        self.total = int(self._counts.sum())
 
     def counts(self, videos: Integers) -> Integers:
         return self._counts[np.minimum(videos, len(self._counts) - 1)]
