@@ -48,7 +48,9 @@ class ClusterVectors(StoredVectors):
         return keys
 
     def _only(self, videos: Integers | None, found: list[int]) -> Json:
-        barred = [among(self._unsent)] * bool(len(self._unsent)) + [any_of("key", found)] * bool(found)
+        barred = [among(self._unsent)] if len(self._unsent) else []
+        if found:
+            barred.append(any_of("key", found))
         if videos is None and not barred:
             return {}
         return {"filter": {"bool": {"filter": [] if videos is None else [among(videos)], "must_not": barred}}}
