@@ -320,19 +320,22 @@ def test_a_link_crosses_languages_to_the_sentence_and_an_answer_has_no_weak_ones
     assert archive.query('"regular sleep"').links == [[]]
 
 
-@pytest.mark.parametrize(("strength", "reason"), [(0.2, "only loosely related"), (1.5, "also shows: president")])
-def test_a_concept_that_barely_fits_two_frames_is_no_reason(archive, models, strength, reason):
+@pytest.mark.parametrize(
+    ("strengths", "reason"),
+    [((0.9, 0.9), "only loosely related"), ((1.5, 0.2), "only loosely related"), ((1.5, 0.9), "also shows: president")],
+)
+def test_a_concept_is_a_reason_if_sure_in_one_frame_and_likely_in_the_other(archive, models, strengths, reason):
     pictures, random = models.pictures, np.random.default_rng(0)
     concept, calibration = pictures.query("president"), pictures.space.calibration
     meaningful = np.linalg.qr(np.vstack([concept, pictures.slates, pictures.background]).T)[0]
     rows = random.normal(size=(3, 768))
     shared, *own = unit(rows - rows @ meaningful @ meaningful.T)
     likeness = calibration.example.match - 0.7 * calibration.example.step
-    for number, rest in enumerate(own):
+    for number, (rest, strength) in enumerate(zip(own, strengths, strict=True)):
         looks = likeness**0.5 * shared + (1 - likeness) ** 0.5 * rest
         frames = unit(looks + np.linspace(0, 0.5, 500)[:, None] * unit(concept - pictures.background.mean(axis=0)))
         fits = strengths_of(frames @ concept, frames, pictures.background, calibration)
         plant(archive, f"/{number}.mp4", frames[[np.searchsorted(fits, strength)]])
     finish(archive)
     (link,) = archive.links("/0.mp4", 1)
-    assert link.reason.startswith(reason) and link.weak == (strength < 1)
+    assert link.reason.startswith(reason) and link.weak == (reason == "only loosely related")

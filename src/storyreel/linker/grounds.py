@@ -28,8 +28,8 @@ MANY_SEGMENTS = 100
 # What a likeness gains by each thing that can be named. A word's is for one of the archive's rarest, and counts
 # double if it names a concept.
 CONCEPT_WORTH, WORD_WORTH = 2.25, 1.6
-# Among so many concepts some fit any frame a little: a man in a suit is a "president". One counts in full from the
-# first of these strengths, and is given as a reason from the second.
+# Among so many concepts some fit any frame a little: a man in a suit is a "president". One counts if it is sure in one
+# frame and likely in the other, and in full if it is sure in both.
 SURE_CONCEPT, LIKELY_CONCEPT = 1.0, 0.6
 SENTENCE_WORDS, HOPELESS = 8, -4.5
 # By frame or by passage: concepts and their strengths.
@@ -77,11 +77,11 @@ class Grounds:
         if not len(self._frames) or not there.are_footage.any():
             return
         strengths = self._pictures.example.strength((self._frames @ there.focus.frames.T).max(axis=0))
-        shared = [in_both(each, self._shown) for each in shown]
+        shared = [surely_in_both(each, self._shown) for each in shown]
         sureness = np.array([min(max(each.values(), default=0) / SURE_CONCEPT, 1) for each in shared])
         strengths += np.where(there.are_footage, CONCEPT_WORTH * sureness, -np.inf)
         best = int(strengths.argmax())
-        named = self._names(concept for concept, strength in shared[best].items() if strength >= LIKELY_CONCEPT)
+        named = self._names(shared[best])
         reason = f"also shows: {named}" if named else "shows a similar scene"
         yield Ground(float(strengths[best]) - CHANCE_OF_PICTURES, "same subject", reason, there.focus.keyframes[best])
 
@@ -132,3 +132,11 @@ def in_both(one: dict[int, float], other: dict[int, float]) -> dict[int, float]:
     """Each is as sure as at its weaker end, and the surest comes first."""
     both = {each: min(strength, other[each]) for each, strength in one.items() if each in other}
     return dict(sorted(both.items(), key=lambda item: -item[1]))
+
+
+def surely_in_both(one: dict[int, float], other: dict[int, float]) -> dict[int, float]:
+    return {
+        each: weaker
+        for each, weaker in in_both(one, other).items()
+        if weaker >= LIKELY_CONCEPT and max(one[each], other[each]) >= SURE_CONCEPT
+    }
