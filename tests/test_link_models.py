@@ -213,3 +213,8 @@ def test_word2vec_puts_the_words_of_a_planted_subject_together():
     nearest = np.argsort(-vectors[:200] @ vectors.T, axis=1)[:, :20]
     assert (nearest // 20 == np.arange(200)[:, None] // 20).mean() > 0.99
     assert not vectors[200].any()
+
+
+def test_a_concept_is_named_in_the_words_that_were_said():
+    vocabulary = fit_vocabulary([telling_words("fish with spring onions")])
+    assert [vocabulary.spelt(name) for name in ("fishing", "spring onion")] == ["fish", "spring onions"]

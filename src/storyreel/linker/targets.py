@@ -88,7 +88,8 @@ class Targets:
             return "shows what is said", ("seems to show what is said here",)
         ours, model = set(self._view.context_words[0].tolist()), self._view.model
         shared = (Token("", model.vocabulary.stems[n]) for n in words_in(row["context"]).tolist() if n in ours)
-        named = ", ".join(model.concepts.names[each] for each in model.concepts.named_by(shared)[:NAMED])
+        things = dict.fromkeys(model.vocabulary.spelt(model.concepts.names[n]) for n in model.concepts.named_by(shared))
+        named = ", ".join(list(things)[:NAMED])
         return "same subject", (f"seems to be on the same subject{named and ': '}{named}",)
 
     def _landing(self, focus: Focus, place: Keyframe | Passage) -> tuple[float, float, float]:

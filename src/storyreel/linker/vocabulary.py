@@ -60,6 +60,10 @@ class Vocabulary:
     def tokens(self, words: Iterable[Token]) -> Integers:
         return np.array([self.numbers[stem] for _, stem in words if stem in self.numbers], np.int64)
 
+    def spelt(self, name: str) -> str:
+        """As the archive has its words: "fishing" has the stem of "fish", but is not what a cook said."""
+        return " ".join(self.spellings[number] for number in self.tokens(telling_words(name)))
+
     def bag(self, words: list[Token]) -> Bag:
         """tf-idf, with a logarithmic term frequency, at unit length."""
         numbers, counts = np.unique(self.tokens(words), return_counts=True)
