@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from common import row, seconds
-from planting import SEGMENT_SECONDS, created, opened, plant_on_topics
+from planting import SEGMENT_SECONDS, copy_videos, created, opened, plant_on_topics
 
 from storyreel import Archive
 from storyreel.workflows.relink import Relinking
@@ -27,16 +27,7 @@ def fill(folder: Path, videos: int) -> None:
     update_derived(workspace)
     for offset in range(ORIGINALS, videos, ORIGINALS):
         with workspace.folder.database.write() as connection:
-            copy_originals(connection, offset)
-
-
-def copy_originals(connection, offset: int) -> None:
-    replacements = {"video": f"video + {offset}", "block": "NULL", "path": f"CAST('/{offset}/' || video AS BLOB)"}
-    of_videos = {"number": f"number + {offset}", "id": "lower(hex(randomblob(16)))"}
-    for table in ("videos", "files", "documents", "shots", "keyframes", "passages", "segments", "blocks"):
-        names, key = (of_videos, "number") if table == "videos" else (replacements, "video")
-        columns = [names.get(name, f'"{name}"') for _, name, *_ in connection.execute(f"PRAGMA table_info({table})")]
-        connection.execute(f"INSERT INTO {table} SELECT {', '.join(columns)} FROM {table} WHERE {key} <= {ORIGINALS}")
+            copy_videos(connection, ORIGINALS, offset, ["blocks"])
 
 
 def commit_videos(folder: Path, refit: bool, waits) -> None:

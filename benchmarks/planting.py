@@ -72,7 +72,7 @@ def plant(workspace: Workspace, material: Material, speech: Floats | None = None
     starts = [line.start for line in material.media.lines]
 
     def encode(passages: Sequence[Passage]) -> Floats:
-        vectors = speech[np.searchsorted(starts, [each.start for each in passages])]
+        vectors = speech[np.searchsorted(starts[1:], [each.start for each in passages], "right")]
         vectors[[each.kind != "speech" for each in passages]] = 0
         return vectors
 
@@ -116,6 +116,16 @@ def plant_on_topics(workspace: Workspace, paths: list[Path], segments: int, seed
         video = MadeUp(SEGMENT_SECONDS, pictures, lines, [thumbnail.getvalue()] * segments)
         file = FileRecord(str(path), random.bytes(16).hex(), "done", stamp=stamp_of(os.stat(path)), sidecar_stamp=RULES)
         plant(workspace, video.material(workspace, file), around(topic_speech[topic]))
+
+
+def copy_videos(connection: sqlite3.Connection, last: int, offset: int, tables: Sequence[str]) -> None:
+    """Those up to number `last` get copies, numbered `offset` higher. That is far quicker than the writer."""
+    replacements = {"video": f"video + {offset}", "block": "NULL", "path": f"CAST('/{offset}/' || video AS BLOB)"}
+    of_videos = {"number": f"number + {offset}", "id": "lower(hex(randomblob(16)))"}
+    for table in ("videos", "files", "documents", "shots", "keyframes", "passages", "segments", *tables):
+        names, key = (of_videos, "number") if table == "videos" else (replacements, "video")
+        columns = [names.get(name, f'"{name}"') for _, name, *_ in connection.execute(f"PRAGMA table_info({table})")]
+        connection.execute(f"INSERT INTO {table} SELECT {', '.join(columns)} FROM {table} WHERE {key} <= {last}")
 
 
 def plant_block(connection: sqlite3.Connection, video: int, rows: int, data: bytes = b"") -> None:
