@@ -83,6 +83,20 @@ def test_answers_go_on_with_the_old_model_while_a_large_table_is_read(fitted, mo
     assert is_read.wait(PATIENCE_SECONDS) and places(fitted) == as_read_afresh(fitted)
 
 
+def test_videos_that_come_during_a_refit_have_their_rows_before_the_switch(fitted, monkeypatch):
+    coming, link_rows = [30, 31], relink.link_rows
+
+    def with_a_commit(*given):
+        if coming:
+            plant_at_random(fitted, seed := coming.pop(), seed)
+        return link_rows(*given)
+
+    monkeypatch.setattr(relink, "link_rows", with_a_commit)
+    relink.Relinking(workspace_of(fitted)).prepare()
+    with reading(folder_of(fitted)) as reader:
+        assert len(reader.live_videos()) == 32 and reader.links.videos_without_rows(spare=True) == []
+
+
 def test_a_refit_that_is_cut_short_leaves_the_old_model_whole(fitted, monkeypatch):
     before = places(fitted)
     with monkeypatch.context() as patch, pytest.raises(AttributeError):

@@ -50,9 +50,9 @@ class LinkQueries(Queries):
                    WHERE EXISTS (SELECT 1 FROM files WHERE files.video = asked.value)"""
         return dict(self._rows(query, json.dumps(videos), self.kind()))
 
-    def videos_without_rows(self) -> list[int]:
+    def videos_without_rows(self, *, spare: bool = False) -> list[int]:
         query = "SELECT video FROM files WHERE video IS NOT NULL EXCEPT SELECT video FROM blocks WHERE kind = ?"
-        return self._column(query, self.kind())
+        return self._column(query, self.kind(spare=spare))
 
     def videos_changed_after(self, change: int) -> list[int]:
         return self._column("SELECT DISTINCT video FROM changes WHERE number > ? AND NOT labels_only", change)

@@ -17,6 +17,8 @@ from storyreel.store.writer import Writer
 from storyreel.workflows.workspace import Workspace
 
 VIDEOS_AT_ONCE = 100
+# Rows are made several times as fast as videos come, so each round is that much shorter.
+CATCHING_UP_ROUNDS = 4
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,12 @@ class Relinking:
         linkable = fitting.segments if len(videos) > 1 else 0
         fitted = fit_apart(replace(examples, linkable_segments=linkable, paper_inputs=wanted.paper_inputs))
         Writer(self.workspace.folder).delete_spare_link_rows()
-        self._put_rows(LinkModel.from_bytes(fitted), videos, spare=True)
+        model = LinkModel.from_bytes(fitted)
+        # Every process that answers would have to make the rows of videos that came meanwhile, and hold up its answers.
+        for _round in range(CATCHING_UP_ROUNDS):
+            with self._reading() as reader:
+                videos = reader.links.videos_without_rows(spare=True)
+            self._put_rows(model, videos, spare=True)
         return StoredModel(fitting.token, fitted)
 
     def _put_rows(self, model: LinkModel, videos: list[int], *, spare: bool) -> None:
