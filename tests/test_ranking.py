@@ -201,10 +201,14 @@ def test_the_reranker_scores_as_transformers_does(models):
     )
     with torch.no_grad():
         expected = AutoModelForSequenceClassification.from_pretrained(folder)(**tokens).logits[:, 0].tolist()
-    assert [models.reranker.score(*pair) for pair in pairs] == pytest.approx(expected, abs=0.6)
+    scores = models.reranker.scores
+    assert [scores(query, [passage])[0] for query, passage in pairs] == pytest.approx(expected, abs=0.6)
+    of_all_lengths = [*passages[:2], "No.", " ".join(passages)]
+    alone = [scores(queries[0], [passage])[0] for passage in of_all_lengths]
+    assert scores(queries[0], of_all_lengths) == pytest.approx(alone, abs=0.2)
 
 
 def test_without_reranking_the_model_is_never_asked(library, monkeypatch):
-    monkeypatch.setattr("storyreel.models.reranking.Reranker.score", None)
+    monkeypatch.setattr("storyreel.models.reranking.Reranker.scores", None)
     with Archive(library.path, rerank=False) as archive:
         assert matches(archive, "the space programme is too expensive")[0] == ("studio", 2)

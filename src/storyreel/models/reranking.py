@@ -1,5 +1,7 @@
 """A cross-encoder, which reads a query and a passage together. It judges better than vectors, but only a few."""
 
+import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -33,19 +35,21 @@ class Reranker:
         def build(int8: bool) -> Any:
             return roberta_classifier(open_weights(files), config, int8=int8)
 
-        graph = quickest_graph(files, "reranking-3", build, lambda: [self._embedded("a flood", "The river rose.")])
+        graph = quickest_graph(files, "reranking-4", build, lambda: [self._embedded("a flood", ["The river rose."])])
         self._network = quick_to_start(files, graph)
 
-    def score(self, query: str, passage: str) -> float:
-        return float((self._network(self._embedded(query, passage))[0] @ self._weight.T + self._bias)[0])
+    def scores(self, query: str, passages: Sequence[str]) -> Floats:
+        """All in one run, since a short one is mostly overhead."""
+        return (self._network(self._embedded(query, passages)) @ self._weight.T + self._bias)[:, 0]
 
-    def gain(self, query: str, passage: str) -> float:
+    def gains(self, query: str, passages: Sequence[str]) -> list[float]:
         """What to add to the strength that the two vectors give."""
-        return min(max(GAIN.strength(self.score(query, passage)), -MOST_LOST), MOST_GAINED)
+        return np.clip(GAIN.strength(self.scores(query, passages)), -MOST_LOST, MOST_GAINED).tolist()
 
-    def _embedded(self, query: str, passage: str) -> list[Floats]:
+    def _embedded(self, query: str, passages: Sequence[str]) -> list[Floats]:
         """The second of a pair starts with an end mark."""
-        ids = [*self._tokenize(query), END, *self._tokenize(passage)[1:]]
-        padding = -len(ids) % LENGTH_STEP
-        mask = np.pad(np.zeros(len(ids), np.float32), (0, padding), constant_values=HIDDEN)
-        return [self._table(ids + [END] * padding), mask[None, None, None]]
+        pairs = [[*self._tokenize(query), END, *self._tokenize(passage)[1:]] for passage in passages]
+        length = LENGTH_STEP * math.ceil(max(map(len, pairs)) / LENGTH_STEP)
+        tokens = np.concatenate([self._table(ids + [END] * (length - len(ids))) for ids in pairs])
+        mask = np.array([HIDDEN * (np.arange(length) >= len(ids)) for ids in pairs], np.float32)
+        return [tokens, mask[:, None, None]]

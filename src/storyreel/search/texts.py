@@ -65,11 +65,13 @@ class TextSearch:
         if not best or best[0].strength >= SURE or any(each.words.strength > 0 for each in best):
             return {}
         least = max(HOPELESS, best[0].strength - MOST_BEHIND)
-        return {
-            each.key: self._models.reranker.gain(self._query.plain, each.passage.text)
+        texts = {
+            each.key: each.passage.text
             for each in best
             if least < each.strength and each.kind.has_meaning and each.passage.language
         }
+        gains = self._models.reranker.gains(self._query.plain, list(texts.values())) if texts else []
+        return dict(zip(texts, gains, strict=True))
 
 
 class Judged(NamedTuple):

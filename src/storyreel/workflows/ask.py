@@ -184,5 +184,5 @@ def warm_up(workspace: Workspace) -> None:
     pictures = models.pictures
     pictures.encode([np.zeros((pictures.side, pictures.side, 3), np.uint8)])
     if models.reranks and any(languages):
-        models.reranker.score("a", "b")
+        models.reranker.scores("a", ["b"])
     _ = pictures.slates, models.formalities, current_pointer(workspace.path, "default", workspace.settings.cache_dir)

@@ -125,22 +125,25 @@ def bert(weights: Any, config: dict[str, Any]) -> Any:
 
 
 def roberta_classifier(weights: Any, config: dict[str, Any], *, int8: bool) -> Any:
-    """Token embeddings (1, tokens, width) and a mask (1, 1, 1, tokens) → (1, width), for the last layer to score."""
-    tokens = ops.parameter([1, -1, config["hidden_size"]], np.float32)
-    mask = ops.parameter([1, 1, 1, -1], np.float32)
-    x = bert_encoder(Layers(weights, "roberta.", config, int8, mask), tokens, first_position=config["pad_token_id"] + 1)
+    """Token embeddings (batch, tokens, width) and a mask (batch, 1, 1, tokens) → (batch, width), for the last layer."""
+    tokens = ops.parameter([-1, -1, config["hidden_size"]], np.float32)
+    mask = ops.parameter([-1, 1, 1, -1], np.float32)
+    x = bert_encoder(Layers(weights, "roberta.", config, int8, mask), tokens, config["pad_token_id"] + 1, only=[0])
     pooled = Layers(weights, "", config).linear(ops.gather(x, 0, 1), "classifier.dense")
     return ov.Model([ops.tanh(pooled)], [tokens, mask])
 
 
-def bert_encoder(model: Layers, tokens: Node, first_position: int = 0) -> Node:
+def bert_encoder(model: Layers, tokens: Node, first_position: int = 0, only: list[int] | None = None) -> Node:
+    """With `only`, the last layer works out just the tokens at those places."""
     offsets = model.tensor("embeddings.position_embeddings.weight")[first_position:]
     offsets = offsets + model.tensor("embeddings.token_type_embeddings.weight")[0]
     used = ops.slice(constant(offsets), [0], ops.gather(ops.shape_of(tokens), [1], 0), [1], [0])
     x = model.norm(ops.add(tokens, used), "embeddings.LayerNorm")
-    for number in range(model.config["num_hidden_layers"]):
+    for number in range(count := model.config["num_hidden_layers"]):
         layer = model.under(f"encoder.layer.{number}")
         mixed = layer.self_attention(x, *(f"attention.self.{part}" for part in ("query", "key", "value")))
+        if only and number == count - 1:
+            x, mixed = ops.gather(x, only, 1), ops.gather(mixed, only, 1)
         x = layer.norm(ops.add(x, layer.linear(mixed, "attention.output.dense")), "attention.output.LayerNorm")
         x = layer.norm(ops.add(x, layer.feed_forward(x, "intermediate.dense", "output.dense")), "output.LayerNorm")
     return x
