@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from storyreel.core.records import Integers
-from storyreel.store.queries import Queries
+from storyreel.store.queries import Queries, integers_from
 from storyreel.store.shelves import StoredShelf
 
 IS_LIVE = "EXISTS (SELECT 1 FROM files WHERE video = blocks.video)"
@@ -23,7 +23,7 @@ class Block(NamedTuple):
 def live_blocks(connection: sqlite3.Connection, kind: str) -> Integers:
     """Rows of block, video and count, in rising order."""
     query = f"SELECT group_concat(block || ' ' || video || ' ' || count, ' ') FROM blocks WHERE kind = ? AND {IS_LIVE}"
-    rows = np.fromstring(connection.execute(query, (kind,)).fetchone()[0] or "", np.int64, sep=" ").reshape(-1, 3)
+    rows = integers_from(connection.execute(query, (kind,))).reshape(-1, 3)
     return rows[np.argsort(rows[:, 0], kind="stable")]
 
 

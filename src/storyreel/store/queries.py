@@ -5,7 +5,9 @@ import sqlite3
 from dataclasses import asdict
 from typing import Any
 
-from storyreel.core.records import Line, Word
+import numpy as np
+
+from storyreel.core.records import Integers, Line, Word
 
 
 class Queries:
@@ -22,6 +24,11 @@ class Queries:
 
     def _value(self, query: str, *parameters: object) -> Any:
         return (self._rows(query, *parameters).fetchone() or (None,))[0]
+
+
+def integers_from(concatenated: sqlite3.Cursor) -> Integers:
+    """Of a `group_concat` with spaces. One string crosses into Python far quicker than a row for each."""
+    return np.fromstring(concatenated.fetchone()[0] or "", np.int64, sep=" ")
 
 
 def as_json(record: Any) -> str:

@@ -12,6 +12,7 @@ from storyreel.core.records import Integers, Passage
 from storyreel.core.wording import Term
 from storyreel.core.words import stems_of, words_of
 from storyreel.store.backends.sqlite.scope import passing_videos
+from storyreel.store.queries import integers_from
 from storyreel.store.text_index import Key, Weights, whole_weight
 
 # A phrase is looked up by this many of its words, and passages overlap by as many so that none falls between two.
@@ -52,7 +53,7 @@ class SqliteTextIndex:
         self._postings: dict[Term, Integers] = {}
 
     def passing(self, filters: Filters) -> Integers:
-        return passing_videos(self._connection, filters)
+        return passing_videos(self._connection, filters, self._live_videos())
 
     def with_any(self, terms: Weights, videos: Integers | None, limit: int) -> list[Key]:
         rowids = np.sort(np.concatenate([np.zeros(0, np.int64), *map(self._holding, terms)]), kind="stable")
@@ -85,10 +86,9 @@ class SqliteTextIndex:
         return self._postings[term]
 
     def _matching(self, expression: str) -> Integers:
-        """In rising order. One string crosses into Python far quicker than a row for each."""
+        """In rising order."""
         query = "SELECT group_concat(rowid, ' ') FROM keywords WHERE keywords MATCH ?"
-        (rowids,) = self._connection.execute(query, (expression,)).fetchone()
-        return np.sort(np.fromstring(rowids or "", np.int64, sep=" "), kind="stable")
+        return np.sort(integers_from(self._connection.execute(query, (expression,))), kind="stable")
 
     def _ranked(self, rowids: Integers, terms: Weights, videos: Integers | None, limit: int) -> list[Key]:
         rowids = rowids[np.isin(rowids >> PASSAGE_BITS, self._live_videos() if videos is None else videos)]

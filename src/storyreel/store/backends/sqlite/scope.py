@@ -12,7 +12,7 @@ from storyreel.core.filters import SPOKEN_LANGUAGE, Filters
 from storyreel.core.languages import main_languages
 from storyreel.core.records import Integers, Line, Metadata
 from storyreel.core.words import field_name, fold
-from storyreel.store.queries import Queries
+from storyreel.store.queries import Queries, integers_from
 
 STANDARD_FIELDS = ("id", "title", "description", "date", "rights", "tags")
 UNDER = "(path = ? OR (path > ? AND path < ?))"
@@ -57,11 +57,12 @@ class FacetQueries(Queries):
         return self._column(query, name, fold(value))
 
 
-def passing_videos(connection: sqlite3.Connection, filters: Filters) -> Integers:
+def passing_videos(connection: sqlite3.Connection, filters: Filters, live: Integers) -> Integers:
+    """Of the `live` ones, in rising order."""
     if filters.dsl:
         raise UsageError("a dsl filter runs on a cluster, and the setting elasticsearch names none")
     FacetQueries(connection).check_names(filters)
-    tests, values = ["number IN (SELECT video FROM files)"], list[object]()
+    tests, values = ["TRUE"], list[object]()
     if filters.folders is not None:
         in_folders = {row[0] for folder in filters.roots for row in connection.execute(VIDEOS_UNDER, under(folder))}
         tests.append("number IN (SELECT value FROM json_each(?))")
@@ -82,5 +83,5 @@ def passing_videos(connection: sqlite3.Connection, filters: Filters) -> Integers
             "number IN (SELECT video FROM facets WHERE name = ? AND value IN (SELECT value FROM json_each(?)))"
         )
         values += [name, json.dumps(wanted)]
-    rows = connection.execute(f"SELECT number FROM videos WHERE {' AND '.join(tests)} ORDER BY number", values)
-    return np.array([number for (number,) in rows], np.int64)
+    query = f"SELECT group_concat(number, ' ') FROM videos WHERE {' AND '.join(tests)}"
+    return live[np.isin(live, integers_from(connection.execute(query, values)))]
