@@ -7,7 +7,7 @@ import sqlite3
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,6 +30,7 @@ from storyreel.core.records import (
 from storyreel.core.vectors import without_damage
 from storyreel.store.backends.sqlite.keywords import SqliteTextIndex
 from storyreel.store.backends.sqlite.scope import FacetQueries
+from storyreel.store.backends.sqlite.vocabulary import vocabulary_now
 from storyreel.store.block_queries import BlockQueries
 from storyreel.store.facet_counts import FacetCounts
 from storyreel.store.file_queries import FileQueries
@@ -143,8 +144,7 @@ class Reader(Queries):
 
     def vocabulary(self) -> list[str]:
         """Every stem of the keyword index."""
-        query = "SELECT term FROM keyword_counts WHERE col = 'stems'"
-        return self.cached("vocabulary", self.generation, lambda _: self._column(query))
+        return self.cached("vocabulary", self.generation, partial(vocabulary_now, self._connection)).stems
 
     def stale_videos(self) -> list[int]:
         return self._column("SELECT number FROM videos WHERE stale")

@@ -33,8 +33,7 @@ def take_out(workspace: Workspace, paths: list[PathLike]) -> list[str]:
         words = words_in_videos(reader, list(filter(None, map(reader.number, video_ids))))
     Writer(folder).forget_files(removed, [Removal(file.path, file.video_id, file.stamp) for file in files])
     settle_stale_videos(folder, workspace.models())
-    workspace.save_vector_indexes(erase=True)
-    update_derived(workspace)
+    update_derived(workspace, erase=True)
     forget_words(folder, words)
     Writer(folder).erase_traces()
     for piece in (

@@ -3,15 +3,20 @@
 from storyreel.core.errors import UsageError
 from storyreel.core.records import Problem
 from storyreel.linker.fitting import link_problems
+from storyreel.store.backends.sqlite.vocabulary import save_vocabulary
 from storyreel.store.folder import save_settings
 from storyreel.store.salvage import page_faults
+from storyreel.tracks.track import PASSAGES
 from storyreel.workflows.relink import Relinking
 from storyreel.workflows.workspace import Workspace
 
 
-def update_derived(workspace: Workspace, *, refit: bool = False) -> None:
-    """Hold the writer's lock."""
-    workspace.save_vector_indexes()
+def update_derived(workspace: Workspace, *, refit: bool = False, erase: bool = False) -> None:
+    """Hold the writer's lock. With `erase`, the saved indexes keep nothing of a removed video."""
+    workspace.save_vector_indexes(erase=erase)
+    with workspace.reading() as reader:
+        passages = reader.count_vectors(PASSAGES.name)
+    save_vocabulary(workspace.folder, passages, erase=erase)
     Relinking(workspace).update(refit=refit)
 
 
