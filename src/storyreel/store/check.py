@@ -13,7 +13,8 @@ import numpy as np
 
 from storyreel.core.records import Line, Passage, Segment
 from storyreel.core.vectors import are_damaged
-from storyreel.store.backends.faiss.blocks import Layout, saved_layouts
+from storyreel.store.backends.faiss.blocks import Layout, saved_coverage, saved_layouts
+from storyreel.store.backends.faiss.cells import Cells
 from storyreel.store.backends.faiss.shards import open_shard
 from storyreel.store.backends.sqlite.keywords import keyword_rows, stored_keywords
 from storyreel.store.backends.sqlite.scope import facets_of
@@ -122,8 +123,13 @@ class Inspection(Reader):
 
     def _index_problems(self) -> Iterator[str]:
         for name, shelf in self.shelves.items():
-            if not all(self._shard_agrees(shelf, layout) for layout in saved_layouts(self._connection, shelf.kind)):
+            layouts = saved_layouts(self._connection, shelf.kind)
+            if not (all(self._shard_agrees(shelf, layout) for layout in layouts) and self._has_its_cells(shelf)):
                 yield f"the saved FAISS index of {name.replace('_', ' ')} is lost or does not agree with the vectors"
+
+    def _has_its_cells(self, shelf: StoredShelf) -> bool:
+        coverage = saved_coverage(self._connection, shelf.kind)
+        return not coverage or bool(Cells.open(self.folder.path, shelf.kind, coverage))
 
     def _shard_agrees(self, shelf: StoredShelf, layout: Layout) -> bool:
         if not (shard := open_shard(self.folder.path, shelf, layout)) or (shard.sketch_file and not shard.sketch):

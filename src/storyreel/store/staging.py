@@ -6,7 +6,7 @@ Each function is one or more transactions; the caller holds the writer's lock.
 from collections.abc import Mapping
 
 from storyreel.core.records import Floats, Shelf, Space
-from storyreel.store.backends.faiss.blocks import put_layouts
+from storyreel.store.backends.faiss.blocks import forget_files
 from storyreel.store.folder import ArchiveFolder
 from storyreel.store.link_queries import StoredModel, switch_model
 from storyreel.store.queries import as_json
@@ -77,7 +77,7 @@ def delete_retired(folder: ArchiveFolder) -> None:
             deleted = BLOCKS_AT_ONCE
             while deleted == BLOCKS_AT_ONCE:
                 with folder.database.write() as connection:
-                    put_layouts(connection, shelf.kind, [])
+                    forget_files(connection, shelf.kind)
                     deleted = connection.execute(query, (shelf.kind, BLOCKS_AT_ONCE)).rowcount
         with folder.database.write() as connection:
             connection.execute("DELETE FROM spaces WHERE number = ?", (stored.number,))

@@ -21,9 +21,21 @@ class RowFile:
         self._start = os.fstat(self._descriptor).st_size - count * size
         weakref.finalize(self, os.close, self._descriptor)
 
+    def expect(self, rows: Integers) -> None:
+        """The disk then fetches all at once those that are not in memory, instead of one after another."""
+        for length, place in self._runs(rows) if hasattr(os, "posix_fadvise") else ():
+            os.posix_fadvise(self._descriptor, place, length, os.POSIX_FADV_WILLNEED)
+
     def __getitem__(self, rows: Integers) -> NDArray[np.uint8]:
-        """Rows that follow each other are read together."""
-        firsts = np.flatnonzero(np.diff(rows, prepend=-2) != 1)
-        lengths, places = np.diff(firsts, append=len(rows)) * self._size, self._start + rows[firsts] * self._size
-        runs = (os.pread(self._descriptor, *run) for run in zip(lengths.tolist(), places.tolist(), strict=True))
+        runs = [os.pread(self._descriptor, *run) for run in self._runs(rows)]
         return np.frombuffer(b"".join(runs), np.uint8).reshape(-1, self._size)
+
+    def _runs(self, rows: Integers) -> list[list[int]]:
+        """Lengths and places. Rows that follow each other are read together."""
+        runs: list[list[int]] = []
+        for place in (self._start + rows * self._size).tolist():
+            if runs and sum(runs[-1]) == place:
+                runs[-1][0] += self._size
+            else:
+                runs.append([self._size, place])
+        return runs

@@ -6,7 +6,8 @@ from contextlib import suppress
 import numpy as np
 
 from storyreel.core.records import Integers
-from storyreel.store.backends.faiss.blocks import Layout, put_layouts, saved_layouts, shard_file
+from storyreel.store.backends.faiss.blocks import Layout, forget_files, put_layouts, saved_layouts, shard_file
+from storyreel.store.backends.faiss.saved_cells import save_cells
 from storyreel.store.block_queries import live_blocks
 from storyreel.store.folder import ArchiveFolder
 from storyreel.store.shelves import StoredShelf, stored_spaces
@@ -18,7 +19,7 @@ MOST_DEAD_SHARE = 0.25
 
 
 def save_indexes(folder: ArchiveFolder, *, erase: bool = False) -> None:
-    """With `erase`, no shard is left that holds a removed vector."""
+    """With `erase`, no file is left that holds a removed vector."""
     tokens = set()
     with folder.database.read() as connection:
         shelves = [shelf for each in stored_spaces(connection) if each.state != "retired" for shelf in each.shelves]
@@ -30,7 +31,8 @@ def save_indexes(folder: ArchiveFolder, *, erase: bool = False) -> None:
             is_due = erase or len(whole) < len(layouts) or has_enough_new(connection, kind, layouts)
         if is_due:
             layouts = renew(folder, shelf, whole, erase)
-        tokens |= {f"{kind}-{layout.token}" for layout in layouts}
+        coverage = save_cells(folder, shelf, layouts, erase=erase)
+        tokens |= {f"{kind}-{each.token}" for each in (*layouts, coverage) if each}
     delete_files(folder, but=tokens)
 
 
@@ -41,7 +43,7 @@ def delete_indexes(folder: ArchiveFolder) -> None:
         kinds = [kind for kind in kinds if saved_layouts(connection, kind)]
     for kind in kinds:
         with folder.database.write() as connection:
-            put_layouts(connection, kind, [])
+            forget_files(connection, kind)
     delete_files(folder, but=set())
 
 

@@ -67,6 +67,11 @@ class Shard:
         (scores,), (rows,) = self.sketch.search(query[None], k, allowed)
         return scores[rows >= 0], rows[rows >= 0]
 
+    def expect(self, rows: Integers) -> None:
+        """Says which vectors will soon be asked for."""
+        if self._codes:
+            self._codes.expect(rows)
+
     def vectors(self, rows: Integers) -> Floats:
         found = self.index.reconstruct_batch(rows) if self._codes is None else self.index.sa_decode(self._codes[rows])
         # One sum shows whether the file holds anything huge or not a number, at a fraction of the cost of looking.
@@ -112,18 +117,23 @@ def open_shard(folder: Path, shelf: StoredShelf, layout: Layout) -> Shard | None
 
 def write_shard(folder: Path, shelf: StoredShelf, shard: Shard) -> Layout:
     """Nothing refers to the files until the layout that is returned has been committed."""
-    layout = shard.layout._replace(token=secrets.token_hex(8))
-    (folder / "derived").mkdir(exist_ok=True)
-    writers: dict[Path, Callable[[Any], None]] = {
-        shard_file(folder, shelf.kind, layout.token): lambda write: faiss.write_index(
-            shard.index, faiss.PyCallbackIOWriter(write)
-        )
-    }
+    layout = shard.layout._replace(token=new_token())
+    write_durably(
+        shard_file(folder, shelf.kind, layout.token),
+        lambda write: faiss.write_index(shard.index, faiss.PyCallbackIOWriter(write)),
+    )
     if file := sketch_file(folder, shelf, layout):
-        writers[file] = Sketch.of(shard.index).write
-    for file, fill in writers.items():
-        with file.open("wb") as stream:
-            fill(stream.write)
-            stream.flush()
-            os.fsync(stream.fileno())
+        write_durably(file, Sketch.of(shard.index).write)
     return layout
+
+
+def new_token() -> str:
+    return secrets.token_hex(8)
+
+
+def write_durably(file: Path, fill: Callable[[Callable[[bytes], object]], None]) -> None:
+    file.parent.mkdir(exist_ok=True)
+    with file.open("wb") as stream:
+        fill(stream.write)
+        stream.flush()
+        os.fsync(stream.fileno())

@@ -1,12 +1,13 @@
 """A sketch: vectors at one bit a dimension, for finding the few that are worth scoring exactly.
 
-Text queries lie far from the pictures that they match, so partitions of the pictures send them astray, and plain
-product quantisation spends its bits badly. A sketch keeps the stronger half of the principal directions, shares each
-one's scale equally between vector and query, mixes them evenly, and codes pairs of them in four bits.
+Text queries lie far from the pictures that they match, so plain product quantisation spends its bits badly. A sketch
+keeps the stronger half of the principal directions, shares each one's scale equally between vector and query, mixes
+them evenly, and codes pairs of them in four bits.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -29,18 +30,28 @@ class Sketch:
     @classmethod
     def of(cls, exact: Any) -> Self:
         """From a FAISS index that can give its vectors back."""
-        random, width = np.random.default_rng(0), max(exact.d // 4, 1) * 2
-        sample = exact.reconstruct_batch(np.sort(random.permutation(exact.ntotal)[:SAMPLE_ROWS]))
-        offsets = sample - (centre := sample.mean(axis=0))
-        variances, axes = np.linalg.eigh((offsets.T @ offsets).astype(np.float64))
-        axes, scales = axes[:, -width:], (variances[-width:] + 1e-6 * variances[-1] + 1e-12) ** 0.25
-        mixing = np.linalg.qr(random.normal(size=(width, width)))[0]
-        vector_axes, query_axes = ((axes * each @ mixing).astype(np.float32) for each in (1 / scales, scales))
-        index = faiss.IndexPQFastScan(width, width // 2, 4, faiss.METRIC_INNER_PRODUCT)
-        index.train(offsets @ vector_axes)
+        some = np.sort(np.random.default_rng(0).permutation(exact.ntotal)[:SAMPLE_ROWS])
+        sketch = cls.trained(exact.reconstruct_batch(some), flat_index)
         for start in range(0, exact.ntotal, ROWS_AT_ONCE):
-            index.add((exact.reconstruct_n(start, min(ROWS_AT_ONCE, exact.ntotal - start)) - centre) @ vector_axes)
-        return cls(index, centre, query_axes)
+            sketch.index.add(sketch.projected(exact.reconstruct_n(start, min(ROWS_AT_ONCE, exact.ntotal - start))))
+        return sketch
+
+    @classmethod
+    def trained(cls, sample: Floats, index_for: Callable[[Floats], Any]) -> Self:
+        """With no rows yet. `index_for` trains an index on the sample, as the sketch sees it."""
+        offsets, width = sample - (centre := sample.mean(axis=0)), max(sample.shape[1] // 4, 1) * 2
+        variances, axes = np.linalg.eigh((offsets.T @ offsets).astype(np.float64))
+        scales = (variances[-width:] + 1e-6 * variances[-1] + 1e-12) ** 0.25
+        mixing = np.linalg.qr(np.random.default_rng(0).normal(size=(width, width)))[0]
+        query_axes = (axes[:, -width:] * scales @ mixing).astype(np.float32)
+        return cls(index_for(offsets @ dual_of(query_axes)), centre, query_axes)
+
+    def projected(self, vectors: Floats) -> Floats:
+        return (vectors - self.centre) @ self._vector_axes
+
+    @cached_property
+    def _vector_axes(self) -> Floats:
+        return dual_of(self.query_axes)
 
     def search(self, queries: Floats, k: int, allowed: Mask | None) -> tuple[Floats, Integers]:
         """Estimates of the inner products, which compare from one sketch to another."""
@@ -60,6 +71,18 @@ class Sketch:
         frame = faiss.read_index(stream)
         rows = frame.reconstruct_n()
         return cls(faiss.read_index(stream), rows[0], rows[1:].T)
+
+
+def dual_of(axes: Floats) -> Floats:
+    """Those that undo their scales, so that inner products stay as they were."""
+    wide = axes.astype(np.float64)
+    return np.linalg.solve(wide.T @ wide, wide.T).T.astype(np.float32)
+
+
+def flat_index(sample: Floats) -> Any:
+    index = faiss.IndexPQFastScan(sample.shape[1], sample.shape[1] // 2, 4, faiss.METRIC_INNER_PRODUCT)
+    index.train(sample)
+    return index
 
 
 def search_among(index: Any, queries: Floats, k: int, allowed: Mask | None) -> tuple[Floats, Integers]:

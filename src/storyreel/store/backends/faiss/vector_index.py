@@ -1,21 +1,25 @@
 """Search and look-up over all the shards of one kind of vectors.
 
-Saved shards hold most blocks, and newer ones are read from SQLite. Blocks that have been removed, or that a filter
-rules out, are masked before the search. So a saved shard that is old or lost costs only time.
+Saved shards hold most blocks, and newer ones are read from SQLite. In a very large shelf, cells find the candidates in
+place of the shards that they cover. Blocks that have been removed, or that a filter rules out, are masked before the
+search. So a saved file that is old or lost costs only time.
 """
 
 import sqlite3
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 
 import numpy as np
 
-from storyreel.core.records import Floats, Integers
-from storyreel.store.backends.faiss import shards
-from storyreel.store.backends.faiss.blocks import saved_layouts
+from storyreel.core.records import Floats, Integers, Mask
+from storyreel.store.backends.faiss import cells, shards
+from storyreel.store.backends.faiss.blocks import Coverage, saved_coverage, saved_layouts
+from storyreel.store.backends.faiss.cells import Cells
 from storyreel.store.backends.faiss.shards import Shard, build_shard, open_shard
 from storyreel.store.block_queries import live_blocks
 from storyreel.store.folder import ArchiveFolder
 from storyreel.store.shelves import StoredShelf
-from storyreel.store.vector_index import Hits
+from storyreel.store.vector_index import Hits, exact_scores
 
 MOST_UNSAVED_SHARDS = 16
 # How many candidates are scored exactly, for each result and at the least.
@@ -28,6 +32,8 @@ class FaissIndex:
     """A `VectorIndex`. It takes over the shards of an `earlier` state."""
 
     kind: str
+    _cells_token: str
+    _open_cells: Callable[[], Cells | None]
 
     def __init__(
         self, connection: sqlite3.Connection, folder: ArchiveFolder, shelf: StoredShelf, earlier: FaissIndex | None
@@ -46,16 +52,24 @@ class FaissIndex:
         if len(missing := blocks[~np.isin(blocks, held)]):
             self.shards.append(build_shard(connection, missing, self.width))
 
-        # By shard: each block's video, or -1. By video: its shard, first row and count.
-        self._owners = []
+        def owners_of(some: Integers) -> Integers:
+            """Each block's video, or -1."""
+            owners, alive = np.full(len(some), -1), np.isin(some, blocks)
+            owners[alive] = videos[np.searchsorted(blocks, some[alive])]
+            return owners
+
+        self._owners = [owners_of(shard.layout.blocks) for shard in self.shards]
+        # By video: its shard, first row and count.
         self._places = np.zeros((videos.max(initial=0) + 2, 3), np.int64)
-        for number, shard in enumerate(self.shards):
-            alive = np.isin(shard.layout.blocks, blocks)
-            owners = np.full(len(alive), -1)
-            owners[alive] = videos[np.searchsorted(blocks, shard.layout.blocks[alive])]
-            places = np.column_stack([np.full(len(alive), number), shard.starts, shard.layout.counts])
-            self._places[owners[alive]] = places[alive]
-            self._owners.append(owners)
+        for number, (shard, owners) in enumerate(zip(self.shards, self._owners, strict=True)):
+            places = np.column_stack([np.full(len(owners), number), shard.starts, shard.layout.counts])
+            self._places[owners[owners >= 0]] = places[owners >= 0]
+
+        coverage = saved_coverage(connection, shelf.kind) or Coverage.of_nothing()
+        self._cells_token, self._covered = coverage.token, owners_of(coverage.blocks)
+        self._open_cells = cache(partial(Cells.open, folder.path, shelf.kind, coverage))
+        if earlier and earlier._cells_token == coverage.token:
+            self._open_cells = earlier._open_cells
 
     def counts(self, videos: Integers) -> Integers:
         return self._places[np.minimum(videos, len(self._places) - 1), 2]
@@ -64,38 +78,50 @@ class FaissIndex:
         query, wanted = query.astype(np.float32), np.zeros(len(self._places), bool)
         wanted[slice(-1) if videos is None else videos[videos < len(wanted) - 1]] = True
         depth, size = max(RESCORED * k, LEAST_RESCORED), int(self._places[wanted, 2].sum())
-        exact = size <= max(shards.EXACT_ROWS // 4, depth)
-        found: list[tuple[Integers, Integers, Floats]] = [
-            (np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0, np.float32))
-        ]
-        for number, (shard, owners) in enumerate(zip(self.shards, self._owners, strict=True)):
-            if available := int(shard.layout.counts[allowed := wanted[owners]].sum()):
-                scores, rows = (
-                    shard.exactly(query, min(k, available), allowed)
-                    if exact or not shard.sketch_file
-                    else shard.roughly(query, min(depth, available), allowed, on_gpu=self._folder.searches_on_gpu)
-                )
-                found.append((np.full(len(rows), number), rows, scores))
-        numbers, rows, scores = map(np.concatenate, zip(*found, strict=True))
         kept = round(depth * max(size / CROWDED_ROWS, 1) ** 0.5)
+        found = []
+        if hits := self._from_cells(query, kept, wanted):
+            found.append(hits)
+            wanted[self._covered] = False
+        found += self._from_shards(query, k, depth, wanted, exact=size <= max(shards.EXACT_ROWS // 4, depth))
+        owners, numbers, scores = Hits.joined(*found)
         best = np.argpartition(-scores, kept)[:kept] if len(scores) > kept else slice(None)
-        return self._rescored(query, numbers[best], rows[best], k)
+        owners, numbers = owners[best], numbers[best]
+        return Hits(owners, numbers, exact_scores(self.rows(owners, numbers), query)).best(k)
 
     def rows(self, videos: Integers, numbers: Integers | int) -> Floats:
         places, starts, counts = self._places[np.minimum(videos, len(self._places) - 1)].T
         places, rows = np.where((numbers >= 0) & (numbers < counts), places, -1), starts + numbers
         if len(used := set(places.tolist())) == 1 and used != {-1}:
             return self.shards[places[0]].vectors(rows)
+        parts = [(self.shards[number], np.flatnonzero(places == number)) for number in used - {-1}]
+        for shard, here in parts:
+            shard.expect(rows[here])
         matrix = np.zeros((len(videos), self.width), np.float32)
-        for number in used - {-1}:
-            matrix[places == number] = self.shards[number].vectors(rows[places == number])
+        for shard, here in parts:
+            matrix[here] = shard.vectors(rows[here])
         return matrix
 
-    def _rescored(self, query: Floats, shard_numbers: Integers, rows: Integers, k: int) -> Hits:
-        hits = Hits(np.zeros_like(rows), np.zeros_like(rows), np.zeros(len(rows), np.float32))
-        for number in set(shard_numbers.tolist()):
-            shard, here = self.shards[number], shard_numbers == number
-            block = np.searchsorted(shard.starts, rows[here], side="right") - 1
-            hits.videos[here], hits.numbers[here] = self._owners[number][block], rows[here] - shard.starts[block]
-            hits.scores[here] = shard.scores(query, rows[here])
-        return hits.best(k)
+    def _from_cells(self, query: Floats, k: int, wanted: Mask) -> Hits | None:
+        """Candidates among the videos that the cells cover, unless their shards are quicker."""
+        allowed = wanted[self._covered]
+        is_worth_it = self.counts(self._covered[allowed]).sum() > cells.WHOLLY_SCANNED_ROWS
+        if self._folder.searches_on_gpu or not is_worth_it or not (opened := self._open_cells()):
+            return None
+        if not (found := opened.search(query, k, allowed)):
+            return None
+        scores, places, numbers = found
+        owners = self._covered[places]
+        exist = (numbers >= 0) & (numbers < self.counts(owners))  # Only a damaged file gives others.
+        return Hits(owners[exist], numbers[exist], scores[exist])
+
+    def _from_shards(self, query: Floats, k: int, depth: int, wanted: Mask, *, exact: bool) -> Iterator[Hits]:
+        for shard, owners in zip(self.shards, self._owners, strict=True):
+            if available := int(shard.layout.counts[allowed := wanted[owners]].sum()):
+                scores, rows = (
+                    shard.exactly(query, min(k, available), allowed)
+                    if exact or not shard.sketch_file
+                    else shard.roughly(query, min(depth, available), allowed, on_gpu=self._folder.searches_on_gpu)
+                )
+                block = np.searchsorted(shard.starts, rows, side="right") - 1
+                yield Hits(owners[block], rows - shard.starts[block], scores)
