@@ -82,11 +82,9 @@ class BaselineSearch:
             SiglipImageProcessor.from_pretrained(folder),
         )
         with workspace.reading() as reader:
-            self.index, self.videos = faiss.IndexFlatIP(reader.width("keyframes")), []
+            self.index = faiss.IndexFlatIP(reader.width("keyframes"))
             for video in reader.live_numbers().tolist():
-                self.index.add(block := reader.block(video, "keyframes").astype(np.float32))
-                self.videos.append(np.full(len(block), video))
-        self.videos = np.concatenate(self.videos)
+                self.index.add(reader.block(video, "keyframes").astype(np.float32))
 
     @torch.inference_mode()
     def search(self, text: str) -> np.ndarray:

@@ -6,24 +6,23 @@ It fills indices on the cluster, and deletes them afterwards. The archive does n
 import sys
 from pathlib import Path
 
-from baseline import BaselineSearch
 from common import medians, row, seconds
-from scale import FILTERS, recall
+from recall import FILTERS, recalls
 
 from storyreel import Archive
 from storyreel.workflows.workspace import Workspace
 
 
 def main(queries: list[str], path: Path, url: str) -> None:
+    if Workspace(path, {}).cluster:
+        sys.exit(f"{path} uses a cluster already, and its indices would be deleted")
     places = {"FAISS": {}, "cluster": {"elasticsearch": url, "elasticsearch_vectors": True}}
     workspaces = {name: Workspace(path, settings) for name, settings in places.items()}
     cluster = workspaces["cluster"].cluster
     cluster.mirror.catch_up()
     row("sending the vectors", f"{seconds(cluster.vectors.catch_up):.0f} s")
-    baseline = BaselineSearch(path)
     for name, workspace in workspaces.items():
-        recalls = (f"{recall(workspace, baseline, queries[:100], each):.3f} ({kind})" for kind, each in FILTERS.items())
-        row(name, "recall@20", ", ".join(recalls))
+        row(name, "recall@20", ", ".join(recalls(workspace, "keyframes", queries[:100])))
     archives, coming = {name: Archive(path, **settings) for name, settings in places.items()}, iter(queries[100:])
     for kind in ("no filter", "a tenth"):
         calls = {

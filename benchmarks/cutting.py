@@ -21,9 +21,9 @@ SIZES, WARM_CALLS, COMMANDS = (10, 1900), 15, 3
 
 
 @contextmanager
-def assistant(archive: Archive):
+def assistant(archive: Archive, **environment: str):
     arguments = ["-m", "storyreel", "mcp", "--archive", str(archive.path)]
-    server = StdioServerParameters(command=sys.executable, args=arguments, env=dict(os.environ))
+    server = StdioServerParameters(command=sys.executable, args=arguments, env=os.environ | environment)
     with (
         anyio.from_thread.start_blocking_portal() as portal,
         portal.wrap_async_context_manager(Client(server)) as client,

@@ -14,6 +14,7 @@ import tempfile
 from pathlib import Path
 
 from common import command, into_page_cache, medians, post, row, seconds, walk
+from cutting import assistant
 from indexing import Comparison
 from indexing_inputs import make_inputs
 from large_archive import grow
@@ -54,7 +55,12 @@ def features(size: str, path: Path, footage: Path, cluster: str, scratch: Path) 
     def run(*arguments):
         return lambda: command(*(next(queries) if each is ... else each for each in arguments), **settings)()
 
-    with serving(path, **settings) as url:
+    with serving(path, **settings) as url, assistant(archive, **settings) as tool:
+        tools = {
+            "search": lambda: tool("search", query=next(queries)),
+            "summary": lambda: tool("summarize", query=QUERIES[0], length=3),
+            "links": lambda: tool("links", video_id=first.video_id, start=first.time),
+        }
         table = {
             "search": (
                 lambda: archive.search(next(queries)),
@@ -93,21 +99,19 @@ def features(size: str, path: Path, footage: Path, cluster: str, scratch: Path) 
         for feature, calls in table.items():
             if cluster and feature == "export a reel":
                 continue  # It does not use the cluster.
-            warm = medians({n: calls[n] for n in (0, 1, 3) if calls[n]}, repeats=1 if "export" in feature else 9)
-            row(
-                feature,
-                size,
-                "cluster" if cluster else "SQLite",
-                *map(shown, (warm[0], warm.get(1), seconds(calls[2]), warm[3])),
-            )
+            python, http, line, beside = calls
+            sides = {"Python": python, "HTTP": http, "MCP": tools.get(feature), "beside": beside}
+            warm = medians({name: call for name, call in sides.items() if call}, 1 if "export" in feature else 9)
+            times = warm["Python"], warm.get("HTTP"), warm.get("MCP"), seconds(line), warm["beside"]
+            row(feature, size, "cluster" if cluster else "SQLite", *map(shown, times))
     if size == "large":
-        queries = [
+        topics = [
             f"{kind} {thing}"
             for kind in ("a video of", "close up of")
             for thing in ("people", "a street", "a bird", "flowers", "a keyboard", "candles")
         ]
-        took = seconds(lambda: archive.train(queries, steps=50)), None, seconds(run("train", *queries, "--steps", 50))
-        row("train, 50 steps", size, "cluster" if cluster else "SQLite", *map(shown, took), "")
+        took = seconds(lambda: archive.train(topics, steps=50)), seconds(run("train", *topics, "--steps", 50))
+        row("train, 50 steps", size, "cluster" if cluster else "SQLite", shown(took[0]), "", "", shown(took[1]), "")
         shutil.rmtree(path / "policies")
 
 
@@ -117,7 +121,7 @@ def all_features(work: Path, footage: Path, cluster: str) -> None:
             grow(created(work / size), LARGE_KEYFRAMES, [str(work / "small")])
         with Archive(work / size) as archive:
             archive.index([footage])
-    row("feature", "archive", "store", "Python", "HTTP", "command", "beside")
+    row("feature", "archive", "store", "Python", "HTTP", "MCP", "command", "beside")
     for size, store in itertools.product(("small", "large"), dict.fromkeys(("", cluster))):
         with tempfile.TemporaryDirectory() as scratch:
             features(size, work / size, footage, store, Path(scratch))

@@ -8,7 +8,9 @@ are no video files or thumbnails.
 
 import argparse
 import time
+from contextlib import nullcontext
 from typing import NamedTuple
+from unittest.mock import patch
 
 import numpy as np
 from planting import MadeUp, copy_videos, created, opened, plant
@@ -19,6 +21,7 @@ from storyreel.indexer.describing import derived_vectors
 from storyreel.store.backends.sqlite.keywords import PASSAGE_BITS
 from storyreel.store.shelves import put_block
 from storyreel.tracks.track import Parts
+from storyreel.workflows.relink import Relinking
 from storyreel.workflows.upkeep import update_derived
 from storyreel.workflows.workspace import Workspace
 
@@ -100,6 +103,14 @@ class Grower:
                     put_block(connection, video, shelves[shelf], block)
 
 
+def grow(workspace: Workspace, keyframes: int, seeds: list[str]) -> None:
+    """The archive is empty."""
+    grower, videos = Grower(workspace, seeds), keyframes // KEYFRAMES
+    originals = [grower.plant_original(video) for video in range(1, min(videos, ORIGINALS) + 1)]
+    for offset in range(ORIGINALS, videos, ORIGINALS):
+        grower.copy(originals[: videos - offset], offset)
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out")
@@ -107,13 +118,8 @@ if __name__ == "__main__":
     parser.add_argument("seeds", nargs="+")
     parser.add_argument("--no-links", action="store_true", help="search needs none, and they take longest")
     arguments, began = parser.parse_args(), time.perf_counter()
-    grower, videos = Grower(created(arguments.out), arguments.seeds), arguments.keyframes // KEYFRAMES
-    originals = [grower.plant_original(video) for video in range(1, min(videos, ORIGINALS) + 1)]
-    for offset in range(ORIGINALS, videos, ORIGINALS):
-        grower.copy(originals[: videos - offset], offset)
+    grow(made := created(arguments.out), arguments.keyframes, arguments.seeds)
     grown = time.perf_counter()
-    if arguments.no_links:
-        grower.workspace.save_vector_indexes()
-    else:
-        update_derived(grower.workspace)
+    with patch.object(Relinking, "update") if arguments.no_links else nullcontext():
+        update_derived(made)
     print(f"committed in {grown - began:.0f} s; indexes in {time.perf_counter() - grown:.0f} s")

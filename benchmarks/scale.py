@@ -7,14 +7,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-import faiss
-import numpy as np
 from common import command, into_page_cache, medians, row
+from recall import FILTERS
 
 from storyreel import Archive
-from storyreel.search.ranking import FIRST_DEPTH
-from storyreel.workflows.ask import answering
-from storyreel.workflows.workspace import Workspace
 
 RESIDENT = """
 import sys, psutil
@@ -24,36 +20,10 @@ for query in sys.argv[2:]:
     archive.search(query)
 print(psutil.Process().memory_info().rss)
 """
-# Made-up videos are spread evenly over the years 1925 to 2024.
-FILTERS = {"no filter": {}, "half": {"date_to": "1974"}, "a tenth": {"date_to": "1934"}, "1%": {"date_to": "1925"}}
 
 
 def resident_bytes(archive: str, queries: list[str]) -> int:
     return int(subprocess.run([sys.executable, "-c", RESIDENT, archive, *queries], capture_output=True).stdout)
-
-
-def probes_for(workspace: Workspace, queries: list[str]) -> np.ndarray:
-    """What `search` asks the index of keyframes."""
-    pictures = workspace.models().pictures
-    return np.stack(list(map(pictures.query, queries))) - pictures.background.mean(axis=0)
-
-
-def recall(workspace: Workspace, baseline, queries: list[str], filters: dict) -> float:
-    """Of the vector search as `search` makes it, against exact scores from the baseline's flat index."""
-    probes = probes_for(workspace, queries)
-    firsts, found = np.searchsorted(baseline.videos, np.arange(baseline.videos.max() + 1)), []
-
-    scores = (
-        faiss.rev_swig_ptr(baseline.index.get_xb(), len(baseline.videos) * probes.shape[1]).reshape(-1, probes.shape[1])
-        @ probes.T
-    )
-    with answering(workspace, filters) as answerer:
-        if answerer.videos is not None:
-            scores[~np.isin(baseline.videos, answerer.videos)] = -np.inf
-        for probe, exact in zip(probes, scores.T, strict=True):
-            hits = answerer.reader.vectors("keyframes").search(probe, FIRST_DEPTH, answerer.videos)
-            found.append(np.isin((firsts[hits.videos] + hits.numbers)[:20], np.argpartition(-exact, 20)[:20]).mean())
-    return float(np.mean(found))
 
 
 def measure(path: str, smallest: str, queries: list[str]) -> None:
@@ -75,9 +45,6 @@ def measure(path: str, smallest: str, queries: list[str]) -> None:
         row(
             size, name, f"{1000 * took:.0f} ms", f"{1000 * times['baseline']:.0f} ms", f"{times['baseline'] / took:.1f}"
         )
-    workspace = Workspace(archive.path, {})
-    recalls = (f"{recall(workspace, baseline, queries[:100], each):.3f} ({name})" for name, each in FILTERS.items())
-    row(size, "recall@20", ", ".join(recalls), "", "")
     theirs = 4 * baseline.index.ntotal * baseline.index.d
     cold = medians({each: command("search", queries[0], "--archive", each) for each in (path, smallest)}, repeats=7)
     row(
