@@ -23,8 +23,8 @@ NAMED = 3
 # A link is the best of hundreds of pairs, so a likeness that would do for a search is mostly chance. Any two people
 # talking look alike, and any two long sentences share some meaning.
 CHANCE_OF_PICTURES, CHANCE_OF_MEANING, CHANCE_OF_CONCEPT = 2.1, 2.0, 1.3
-# In an archive of fewer segments than this, chance has fewer tries.
-MANY_SEGMENTS = 100
+# A round has about this many candidates, so only in a smaller archive has chance fewer tries.
+MANY_SEGMENTS = 50
 # What a likeness gains by each thing that can be named. A word's is for one of the archive's rarest, and counts
 # double if it names a concept.
 CONCEPT_WORTH, WORD_WORTH = 2.25, 1.6
