@@ -18,16 +18,11 @@ from recall import FILTERS, recalls
 from storyreel import Archive
 
 WARMING, TIMED = 5, 40
-
-
-@cache
-def warm(path: str) -> Archive:
-    (archive := Archive(path)).warm_up()
-    return archive
+kept_open = cache(Archive)
 
 
 def search(path: str, query: str, filters: dict) -> float:
-    archive = warm(path)
+    archive = kept_open(path)
     return seconds(lambda: archive.search(query, **filters))
 
 
