@@ -5,11 +5,11 @@ import pkgutil
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib.resources import files as package_files
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -126,6 +126,11 @@ class PictureEncoder(Encoder):
     @property
     @abstractmethod
     def side(self) -> int: ...
+
+    @property
+    def promptly(self) -> Self:
+        """For a question's pictures: a call takes every core and ends soonest, where indexing gives it one."""
+        return type(self)(self.files, self.space, replace(self.placement, streams=0))
 
     @property
     def background(self) -> Floats:

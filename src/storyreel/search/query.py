@@ -68,4 +68,4 @@ def encode_still(image: Still, models: Models) -> Floats:
     from storyreel.media.images import open_image, square
 
     opened = open_image(Path(image) if isinstance(image, str | os.PathLike) else image)
-    return models.pictures.encode([square(opened, models.pictures.side)])[0]
+    return models.pictures.promptly.encode([square(opened, models.pictures.side)])[0]

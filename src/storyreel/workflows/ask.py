@@ -182,7 +182,7 @@ def warm_up(workspace: Workspace) -> None:
     with workspace.reading() as reader:
         models, languages = workspace.models_for(reader), reader.languages()
     pictures = models.pictures
-    pictures.encode([np.zeros((pictures.side, pictures.side, 3), np.uint8)])
+    pictures.promptly.encode([np.zeros((pictures.side, pictures.side, 3), np.uint8)])
     if models.reranks and any(languages):
         models.reranker.scores("a", ["b"])
     _ = pictures.slates, models.formalities, current_pointer(workspace.path, "default", workspace.settings.cache_dir)

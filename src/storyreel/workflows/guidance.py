@@ -41,7 +41,7 @@ def guidance_for(answerer: Answerer, search: Search | None, settings: Settings, 
         fetched, notices = web_pictures(web_query, settings) if web_query else ([], [])
         pictures = chain(own_pictures(Path(own), notices) if own else (), fetched)
         for some in batched(pictures, PICTURES_AT_ONCE, strict=False):
-            vectors = np.vstack([vectors, encoder.encode([square(image, encoder.side) for image, _ in some])])
+            vectors = np.vstack([vectors, encoder.promptly.encode([square(image, encoder.side) for image, _ in some])])
             credits += [credit for _, credit in some]
     if search and credits:
         fits = may_show_the_query(search, vectors, answerer.videos)
