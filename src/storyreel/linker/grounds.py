@@ -24,7 +24,7 @@ NAMED = 3
 # talking look alike, and any two long sentences share some meaning.
 CHANCE_OF_PICTURES, CHANCE_OF_MEANING, CHANCE_OF_CONCEPT = 2.1, 2.0, 1.3
 # A round has about this many candidates, so only in a smaller archive has chance fewer tries.
-MANY_SEGMENTS = 50
+MANY_SEGMENTS, MOST_ALLOWANCE = 50, 2.2
 # What a likeness gains by each thing that can be named. A word's is for one of the archive's rarest, and counts
 # double if it names a concept.
 CONCEPT_WORTH, WORD_WORTH = 2.25, 1.6
@@ -51,7 +51,7 @@ class Grounds:
     def __init__(self, reader: Reader, view: AnchorView) -> None:
         self._concepts, self._vocabulary = view.model.concepts, view.model.vocabulary
         self._pictures, self._sentences = (reader.spaces[role.name].calibration for role in (PICTURES, SENTENCES))
-        self._allowance = max(math.log(MANY_SEGMENTS / view.archive_segments), 0) / 2
+        self._allowance = MOST_ALLOWANCE * max(1 - math.sqrt(view.archive_segments / MANY_SEGMENTS), 0)
         here = Inspection(reader, self._concepts, view.focus)
         self._frames = view.focus.frames[here.are_footage]
         self._statements = view.focus.statements() * here.meanings.any(axis=1, keepdims=True)
