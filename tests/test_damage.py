@@ -131,3 +131,10 @@ def test_a_zeroed_page_of_the_records_asks_for_a_backup_and_nothing_is_changed(c
         copy.check(repair=True)
     copy.close()
     assert (copy.path / "archive.sqlite").read_bytes() == before
+
+
+def test_words_that_another_process_wrote_are_not_taken_for_damage(copy, small_models):
+    copy.search('"storm b7"')
+    with Archive(copy.path, **small_models) as other:
+        other.remove(other.status()[0].path)
+    assert copy.check() == []

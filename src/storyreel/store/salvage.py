@@ -16,6 +16,9 @@ DERIVED_TABLES = ("facets", "languages", "derived", "changes")
 
 def page_faults(folder: ArchiveFolder) -> list[str]:
     with folder.database.read() as connection:
+        # The check trusts what this connection last saw of the keyword index. A query makes it look again.
+        with suppress(sqlite3.DatabaseError):
+            connection.execute("SELECT 1 FROM keywords WHERE keywords MATCH 'a' LIMIT 1").fetchall()
         try:
             return [fault for (fault,) in connection.execute("PRAGMA integrity_check(5)") if fault != "ok"]
         except sqlite3.DatabaseError as error:
