@@ -81,6 +81,7 @@ def test_a_preview_that_fails_is_tried_again(page, site):
     page.route("**/preview/1", lambda route: route.abort(), times=1)
     watch(page, site, "master.mxf", "&t=3")
     until_past(page, 3.5)
+    page.goto("about:blank")  # Or this player might fetch ahead, and use up the failure.
     page.route("**/preview/3", lambda route: route.fulfill(status=409, json={"error": "it is offline"}), times=1)
     watch(page, site, "master.mxf", "&t=10")
     page.get_by_role("button", name="Try again").click()
