@@ -32,11 +32,12 @@ from storyreel.store.backends.sqlite.keywords import SqliteTextIndex
 from storyreel.store.backends.sqlite.scope import FacetQueries
 from storyreel.store.backends.sqlite.vocabulary import vocabulary_now
 from storyreel.store.block_queries import BlockQueries
+from storyreel.store.change_queries import ChangeQueries
 from storyreel.store.facet_counts import FacetCounts
 from storyreel.store.file_queries import FileQueries
 from storyreel.store.folder import ArchiveFolder
 from storyreel.store.link_queries import LinkQueries, revision_of
-from storyreel.store.queries import Queries, line_from_row
+from storyreel.store.queries import line_from_row
 from storyreel.store.removals import Removals
 from storyreel.store.shelves import StoredShelf, StoredSpace, stored_spaces
 from storyreel.store.text_index import Key, TextIndex
@@ -74,7 +75,7 @@ def reading(folder: ArchiveFolder) -> Iterator[Reader]:
         yield Reader(folder, connection)
 
 
-class Reader(Queries):
+class Reader(ChangeQueries):
     """Within an archive a video goes by its number. Its id, which comes from its content, is for the outside.
 
     `text_index` is `own_text_index` and `vectors` are FAISS's, unless a cluster stands in.
@@ -151,12 +152,6 @@ class Reader(Queries):
 
     def has_thumbnails_to_delete(self) -> bool:
         return bool(self._value("SELECT 1 FROM derived WHERE token = 'to delete'"))
-
-    def last_change(self) -> int:
-        return self._value("SELECT coalesce(max(number), 0) FROM changes")
-
-    def stamp_of_change(self, number: int) -> str:
-        return self._value("SELECT stamp FROM changes WHERE number = ?", number) or ""
 
     def changes_after(self, number: int) -> list[Change]:
         """One for each video, under the number of its latest, in order."""

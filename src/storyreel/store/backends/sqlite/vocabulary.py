@@ -8,6 +8,7 @@ import sqlite3
 from typing import NamedTuple
 
 from storyreel.store.backends.sqlite.keywords import stored_keywords
+from storyreel.store.change_queries import ChangeQueries
 from storyreel.store.folder import ArchiveFolder
 from storyreel.store.link_queries import LinkQueries
 
@@ -69,12 +70,13 @@ def saved_mark(connection: sqlite3.Connection) -> tuple[int, str] | None:
 
 
 def last_change(connection: sqlite3.Connection) -> tuple[int, str]:
-    return connection.execute("SELECT number, stamp FROM changes ORDER BY number DESC LIMIT 1").fetchone() or (0, "")
+    number = (changes := ChangeQueries(connection)).last_change()
+    return number, changes.stamp_of_change(number)
 
 
 def changed_since(connection: sqlite3.Connection, change: int, stamp: str) -> list[int] | None:
     """None if they are many, or if that change is not of this archive's history."""
-    if not connection.execute("SELECT 1 FROM changes WHERE number = ? AND stamp = ?", (change, stamp)).fetchone():
+    if not stamp or ChangeQueries(connection).stamp_of_change(change) != stamp:
         return None
     videos = LinkQueries(connection).videos_changed_after(change)
     return videos if len(videos) <= MOST_CHANGED_VIDEOS else None
