@@ -61,6 +61,11 @@ class Coverage(NamedTuple):
         return places, ids - IDS_A_BYTE * self.edges[places]
 
 
+def rows_from(starts: Integers, counts: Integers) -> Integers:
+    """Runs of consecutive numbers, end to end."""
+    return np.repeat(starts - np.cumsum(counts) + counts, counts) + np.arange(counts.sum())
+
+
 def shard_file(folder: Path, kind: str, token: str, suffix: str = "faiss") -> Path:
     return folder / "derived" / f"{kind}-{token}.{suffix}"
 

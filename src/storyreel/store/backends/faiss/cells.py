@@ -15,8 +15,8 @@ import numpy as np
 
 from storyreel.core.records import Floats, Integers, Mask
 from storyreel.core.vectors import sums_by
-from storyreel.store.backends.faiss.blocks import IDS_A_BYTE, Coverage, shard_file
-from storyreel.store.backends.faiss.sketches import Sketch
+from storyreel.store.backends.faiss.blocks import IDS_A_BYTE, Coverage, rows_from, shard_file
+from storyreel.store.backends.faiss.sketches import Sketch, selector_of
 
 # Cells are drawn in the strongest directions alone, which is thrice as quick and finds as much.
 CELL_SHARE_OF_WIDTH, ROUNDS = 3, 10
@@ -53,13 +53,12 @@ class Cells:
     def add(self, blocks: Integers, counts: Integers, rows: Floats) -> None:
         self.coverage = self.coverage.extended(blocks, counts)
         firsts = IDS_A_BYTE * self.coverage.edges[-len(blocks) - 1 : -1]
-        ids = np.repeat(firsts - np.cumsum(counts) + counts, counts) + np.arange(len(rows))
-        self.sketch.index.add_with_ids(self.sketch.projected(rows), ids)
+        self.sketch.index.add_with_ids(self.sketch.projected(rows), rows_from(firsts, counts))
 
     def keep_only(self, kept_blocks: Mask) -> None:
         """Leaves no trace of the others' rows."""
         unwanted = self.coverage.bitmap(~kept_blocks)
-        self.sketch.index.remove_ids(faiss.IDSelectorBitmap(len(unwanted), faiss.swig_ptr(unwanted)))
+        self.sketch.index.remove_ids(selector_of(unwanted))
         self.coverage = self.coverage.with_only(kept_blocks)
         wipe_padding(self.sketch.index)
 
@@ -127,7 +126,7 @@ def search_cells(
     index: Any, query: Floats, k: int, cells: Integers, of_centres: Floats, bitmap: Any
 ) -> tuple[Floats, Integers]:
     """FAISS's wrapper for this takes no parameters, and threads must not set the index's own."""
-    selector = None if bitmap is None else faiss.IDSelectorBitmap(len(bitmap), faiss.swig_ptr(bitmap))
+    selector = None if bitmap is None else selector_of(bitmap)
     parameters = faiss.SearchParametersIVF(nprobe=len(cells), sel=selector)
     scores, ids = np.empty(k, np.float32), np.empty(k, np.int64)
     asked, *arrays = map(faiss.swig_ptr, (query, cells, of_centres, scores, ids))

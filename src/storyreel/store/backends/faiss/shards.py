@@ -16,7 +16,7 @@ import numpy as np
 from storyreel.core.records import Floats, Integers, Mask
 from storyreel.core.vectors import LENGTH_SLACK, without_damage
 from storyreel.store.backends.faiss import sketches
-from storyreel.store.backends.faiss.blocks import Layout, shard_file
+from storyreel.store.backends.faiss.blocks import Layout, rows_from, shard_file
 from storyreel.store.backends.faiss.gpu_copy import GpuCopy
 from storyreel.store.backends.faiss.row_file import RowFile
 from storyreel.store.backends.faiss.sketches import Sketch, search_among
@@ -51,7 +51,7 @@ class Shard:
     def exactly(self, query: Floats, k: int, allowed_blocks: Mask) -> tuple[Floats, Integers]:
         counts = self.layout.counts[allowed_blocks]
         if counts.sum() < self.index.ntotal // 16:  # A selector would still visit every row.
-            rows = np.repeat(self.starts[allowed_blocks] - np.cumsum(counts) + counts, counts) + np.arange(counts.sum())
+            rows = rows_from(self.starts[allowed_blocks], counts)
             scores = self.scores(query, rows)
             best = np.argsort(-scores, kind="stable")[:k]
             return scores[best], rows[best]

@@ -85,8 +85,13 @@ def flat_index(sample: Floats) -> Any:
     return index
 
 
+def selector_of(bitmap: Any) -> Any:
+    """It does not keep the bitmap alive."""
+    return faiss.IDSelectorBitmap(len(bitmap), faiss.swig_ptr(bitmap))
+
+
 def search_among(index: Any, queries: Floats, k: int, allowed: Mask | None) -> tuple[Floats, Integers]:
     """For an index on the CPU. Rows of -1 fill up what is not found."""
     bitmap = np.packbits(np.zeros(0, bool) if allowed is None else allowed, bitorder="little")
-    selector = None if allowed is None else faiss.IDSelectorBitmap(len(bitmap), faiss.swig_ptr(bitmap))
+    selector = None if allowed is None else selector_of(bitmap)
     return index.search(queries, k, params=faiss.SearchParameters(sel=selector) if selector else None)
