@@ -145,6 +145,21 @@ def test_removed_rows_are_never_found_and_leave_no_trace(archive):
             assert not code.any()
 
 
+def test_a_block_may_be_replaced_while_the_cells_are_filled(archive, monkeypatch):
+    in_runs = saved_cells.in_runs
+
+    def after_a_commit(folder, shelf, *others):
+        with folder.database.write() as connection:
+            put_block(connection, 41, shelf, rows_of(41)[::-1])
+        return in_runs(folder, shelf, *others)
+
+    monkeypatch.setattr(saved_cells, "in_runs", after_a_commit)
+    grow(archive, range(41, 45))
+    coverage = (kept := opened(archive)).coverage
+    assert len(coverage.blocks) == len(coverage.edges) - 1 == kept.sketch.index.ntotal / ROWS == 43
+    assert recall(archive, range(1, 45), np.delete(np.arange(1, 45), 40)) >= 0.98
+
+
 def test_cells_are_drawn_afresh_for_another_size_and_go_when_the_shelf_is_small(archive, monkeypatch):
     before = opened(archive).sketch.index.nlist
     Writer(folder_of(archive)).forget_files(f"/{video}.mp4" for video in range(13, VIDEOS + 1))

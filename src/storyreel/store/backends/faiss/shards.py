@@ -85,14 +85,15 @@ class Shard:
 
 
 def build_shard(connection: sqlite3.Connection, blocks: Integers, width: int) -> Shard:
-    index, counts = faiss.IndexScalarQuantizer(width, faiss.ScalarQuantizer.QT_fp16, faiss.METRIC_INNER_PRODUCT), []
-    query = """SELECT count, iif(length(data) = 2 * count * ?1, data, zeroblob(2 * count * ?1)) FROM blocks
+    """Of those that are still there."""
+    index, counts = faiss.IndexScalarQuantizer(width, faiss.ScalarQuantizer.QT_fp16, faiss.METRIC_INNER_PRODUCT), {}
+    query = """SELECT block, count, iif(length(data) = 2 * count * ?1, data, zeroblob(2 * count * ?1)) FROM blocks
                WHERE block IN (SELECT value FROM json_each(?2)) ORDER BY block"""
-    for count, data in connection.execute(query, (width, json.dumps(blocks.tolist()))):
+    for block, count, data in connection.execute(query, (width, json.dumps(blocks.tolist()))):
         rows = without_damage(np.frombuffer(data, "<f2").reshape(count, width))
         index.add_sa_codes(rows.view(np.uint8))  # The stored bytes are already this index's codes.
-        counts.append(count)
-    return Shard(Layout("", blocks, np.array(counts, np.int64)), index)
+        counts[block] = count
+    return Shard(Layout("", np.array(list(counts), np.int64), np.array(list(counts.values()), np.int64)), index)
 
 
 def sketch_file(folder: Path, shelf: StoredShelf, layout: Layout) -> Path | None:
