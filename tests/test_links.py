@@ -322,7 +322,13 @@ def test_a_link_crosses_languages_to_the_sentence_and_an_answer_has_no_weak_ones
 
 @pytest.mark.parametrize(
     ("strengths", "reason"),
-    [((0.9, 0.9), "only loosely related"), ((1.5, 0.2), "only loosely related"), ((1.5, 0.9), "also shows: president")],
+    [
+        ((0.2, 0.2), "only loosely related"),
+        ((1.5, 1.5), "also shows: president"),
+        ((0.9, 0.9), "only loosely related"),
+        ((1.5, 0.2), "only loosely related"),
+        ((1.5, 0.9), "also shows: president"),
+    ],
 )
 def test_a_concept_is_a_reason_if_sure_in_one_frame_and_likely_in_the_other(archive, models, strengths, reason):
     pictures, random = models.pictures, np.random.default_rng(0)
