@@ -1,9 +1,10 @@
 """Search a video archive: matching moments, a summary across videos, and links from each moment."""
 
+from typing import TYPE_CHECKING
+
 from storyreel.core import threads  # noqa: F401
 
 # isort: split
-from storyreel.archive import Archive
 from storyreel.core.errors import (
     ArchiveError,
     CacheError,
@@ -42,6 +43,19 @@ from storyreel.core.records import (
     Video,
     Word,
 )
+
+if TYPE_CHECKING:
+    from storyreel.archive import Archive
+else:
+
+    def __getattr__(name: str) -> type:
+        """A decoder's process imports this package too, and `Archive` would double the time that it takes to start."""
+        if name != "Archive":
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from storyreel.archive import Archive
+
+        return Archive
+
 
 __all__ = [
     "Answer",
