@@ -13,11 +13,12 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from storyreel.core.allocator import give_back_memory
 from storyreel.core.records import Floats, Recipe, Space
 from storyreel.models import families
 from storyreel.models.files import ModelFiles
 from storyreel.models.picturing import Picturing
-from storyreel.models.prepared import give_back_memory, short_hash
+from storyreel.models.prepared import short_hash
 from storyreel.models.roles import PICTURES, Role
 
 _families: dict[str, type[Encoder]] = {}

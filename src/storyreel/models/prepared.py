@@ -1,14 +1,13 @@
 """Folders in the cache that are made from a model's files. Each lists what it holds, so that damage shows."""
 
-import ctypes
 import hashlib
 import json
 import logging
 import shutil
-import sys
 from collections.abc import Callable
 from pathlib import Path
 
+from storyreel.core.allocator import give_back_memory
 from storyreel.core.paths import writing_to_cache
 
 log = logging.getLogger(__name__)
@@ -38,12 +37,6 @@ def is_whole(folder: Path) -> bool:
         return all(sampled_digest(folder / name) == digest for name, digest in listed.items())
     except OSError, ValueError:
         return False
-
-
-def give_back_memory() -> None:
-    """glibc keeps what was freed, and building a graph frees hundreds of megabytes that other threads cannot use."""
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)
 
 
 def prepare(folder: Path, build: Callable[[Path], object], description: str) -> Path:

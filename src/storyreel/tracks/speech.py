@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from storyreel.core.allocator import give_back_memory
 from storyreel.core.languages import with_languages
 from storyreel.core.records import Floats, Footage, Integers, Line, Material, Observed, Passage, Shelf
 from storyreel.core.vectors import unit
 from storyreel.core.words import words_of
 from storyreel.models.loading import GPU_STREAMS, Models
-from storyreel.models.prepared import give_back_memory
 from storyreel.models.roles import SENTENCES
 from storyreel.store.reader import Reader
 from storyreel.tracks.cues import SENTENCE_END, in_sentences

@@ -4,12 +4,13 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
+from storyreel.core.allocator import give_back_memory
 from storyreel.core.children import Child
 from storyreel.core.records import Floats
 from storyreel.models.files import ModelFiles
-from storyreel.models.prepared import give_back_memory, short_hash
+from storyreel.models.prepared import short_hash
 from storyreel.models.runtimes.eight_bit import GRAPH, is_accurate
 from storyreel.models.runtimes.on_cpu import Network, processor_name, save_graph
 from storyreel.models.weights import open_weights
@@ -42,6 +43,9 @@ def save(plan: Plan, folder: Path) -> None:
 
 
 class LargeNetwork(Network):
+    # Each length of input gets kernels of its own. They are quick to make, and thousands would be kept by default.
+    options: ClassVar[dict[str, Any]] = Network.options | {"CPU_RUNTIME_CACHE_CAPACITY": "32"}
+
     def __init__(self, plan: Plan, part: str, *, streams: int) -> None:
         def prepare(folder: Path) -> None:
             # The allocator would never give the graph's memory back.

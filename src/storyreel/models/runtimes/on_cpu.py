@@ -5,7 +5,7 @@ import queue
 import sys
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -56,8 +56,10 @@ class Network:
     `compiled` is a folder that keeps the compiled graph, for a quicker start.
     """
 
+    options: ClassVar[dict[str, Any]] = {"ENABLE_CPU_PINNING": False}
+
     def __init__(self, graph: Any, *, streams: int = 0, exact: bool = False, compiled: Path | None = None) -> None:
-        config: dict[str, Any] = {"ENABLE_CPU_PINNING": False}
+        config = dict(self.options)
         if streams:
             config |= {"NUM_STREAMS": streams, "INFERENCE_NUM_THREADS": streams, "ENABLE_HYPER_THREADING": True}
         if compiled:

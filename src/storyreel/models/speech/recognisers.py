@@ -7,6 +7,7 @@ from pathlib import Path
 
 from faster_whisper.tokenizer import _LANGUAGE_CODES
 
+from storyreel.core.allocator import return_large_blocks_at_once
 from storyreel.core.errors import UsageError
 from storyreel.core.settings import BEST_SPEECH, Settings
 from storyreel.models.encoder import once
@@ -39,6 +40,7 @@ def speech_files(name: str, cache_dir: Path) -> ModelFiles:
 
 
 def load_recogniser(settings: Settings, *, streams: int, on_gpu: bool) -> Recogniser:
+    return_large_blocks_at_once()
     language, chosen = settings.language.lower(), settings.speech_model
     told, device = bool(language), "cuda" if on_gpu else ""
 

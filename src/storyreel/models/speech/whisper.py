@@ -12,11 +12,11 @@ from faster_whisper.feature_extractor import FeatureExtractor
 from faster_whisper.tokenizer import Tokenizer
 from faster_whisper.transcribe import get_suppressed_tokens
 
+from storyreel.core.allocator import give_back_memory
 from storyreel.core.children import Child
 from storyreel.core.records import Floats
 from storyreel.core.threads import one_blas_thread
 from storyreel.models.files import ModelFiles
-from storyreel.models.prepared import give_back_memory
 from storyreel.models.runtimes.gpu_memory import needing_memory
 from storyreel.models.runtimes.graphs import whisper_encoder
 from storyreel.models.runtimes.large_graphs import LargeNetwork, Plan
