@@ -7,6 +7,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # The tests' own voice runs on ONNX Runtime.
+if "PYTEST_XDIST_WORKER" in os.environ:  # With every core taken, a library's threads only wait for each other.
+    os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 for name in [name for name in os.environ if name.startswith("STORYREEL_") and name != "STORYREEL_CACHE_DIR"]:
     del os.environ[name]
 
