@@ -2,6 +2,7 @@
 
 import os
 import re
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import regex
@@ -13,6 +14,7 @@ from storyreel.core.options import Still
 from storyreel.core.records import Floats
 from storyreel.core.wording import Wording
 from storyreel.core.words import STOP_WORDS, WORD, printable, stems_of, words_of
+from storyreel.models.encoder import Encoder
 from storyreel.models.loading import Models
 from storyreel.tracks import TRACKS, roles_of
 from storyreel.tracks.evidence import Query
@@ -38,14 +40,21 @@ def build_query(text: str, image: Still | None, models: Models) -> Query:
     plain = QUOTED.sub(r"\1", text)
     # A model gives punctuation a vector too, and something always lies near it.
     roles = [role for role in roles_of(TRACKS.values()) if role.name in models.spaces and MEANINGFUL.search(plain)]
+    # The first model takes every core, but leaves them idle between its steps.
+    with ThreadPoolExecutor() as pool:
+        vectors = {role.name: pool.submit(asked_as, models[role], plain) for role in roles}
     return Query(
         text,
         plain,
         phrases,
-        vectors={role.name: models[role].as_asked(models[role].query(plain)) for role in roles},
+        vectors={name: vector.result() for name, vector in vectors.items()},
         still=encode_still(image, models) if image else None,
         names=names_in(plain, models) if roles else {},
     )
+
+
+def asked_as(encoder: Encoder, text: str) -> Floats:
+    return encoder.as_asked(encoder.query(text))
 
 
 def names_in(text: str, models: Models) -> dict[str, str]:
