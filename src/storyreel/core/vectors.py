@@ -5,12 +5,18 @@ import numpy as np
 from storyreel.core.records import Floats, Integers, Mask
 
 LENGTH_SLACK = 0.05
+FEW_ROWS = 6
 
 
 def unit(vectors: Floats) -> Floats:
     """Scale the last axis to length one, as float32. Zeros stay zeros."""
     vectors = np.asarray(vectors, dtype=np.float32)
     return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+
+
+def cosines(rows: Floats, others: Floats) -> Floats:
+    """(rows, others), of unit rows. A matrix product first copies `others`, which a few rows do not repay."""
+    return np.matvec(others, rows) if len(rows) < FEW_ROWS else rows @ others.T
 
 
 def sums_by(groups: Integers, values: Floats | Integers, count: int = 0) -> Floats:

@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from storyreel.core.records import Floats, Mask
+from storyreel.core.vectors import cosines
 from storyreel.linker.concepts import Concepts
 from storyreel.linker.focus import Focus
 from storyreel.models.roles import PICTURES, SENTENCES
@@ -21,6 +22,7 @@ class Inspection:
     def __init__(self, reader: Reader, concepts: Concepts, focus: Focus) -> None:
         self.focus, self._concepts = focus, concepts
         self._pictures, self._sentences = (reader.spaces[role.name].calibration for role in (PICTURES, SENTENCES))
+        self._main_concepts: dict[int, dict[int, float]] = {}
 
     @cached_property
     def are_footage(self) -> Mask:
@@ -46,15 +48,16 @@ class Inspection:
 
     def shows(self, concepts: list[int] | None = None) -> list[dict[int, float]]:
         """By frame: its main concepts, the best first, with their strengths. With `concepts`, only those count."""
-        looks, shown = self._concepts.looks, list[dict[int, float]]({} for _ in self.focus.frames)
         frames = self.are_footage
         if concepts is not None:  # It is far quicker to rule a frame out than to find what it is of.
-            frames = frames & (self._fits(looks[concepts]) > 0).any(axis=1)
-        for frame, fits in zip(np.flatnonzero(frames), self._fits(looks, frames), strict=True):
-            main = np.flatnonzero(fits > np.clip(fits.max(initial=0) - MOST_BEHIND, 0, CLEAR)).tolist()
-            main = sorted(main, key=lambda each: -fits[each])[:MAIN_CONCEPTS]
-            shown[frame] = {each: float(fits[each]) for each in main if concepts is None or each in concepts}
-        return shown
+            frames = frames & (self._fits(self._concepts.looks[concepts]) > 0).any(axis=1)
+        known = self._main_concepts
+        if new := [frame for frame in np.flatnonzero(frames).tolist() if frame not in known]:
+            known.update(zip(new, map(main_concepts, self._fits(self._concepts.looks, new)), strict=True))
+        return [
+            {each: fit for each, fit in known[frame].items() if concepts is None or each in concepts} if counts else {}
+            for frame, counts in enumerate(frames.tolist())
+        ]
 
     def says(self, concepts: list[int], least: float) -> list[dict[int, float]]:
         """By passage: those of the concepts that it speaks of, in any language, with more than the `least` strength."""
@@ -74,13 +77,20 @@ class Inspection:
         words = (word for passage in range(len(self.meanings)) for word in self.focus.words(passage))
         concepts = set(self._concepts.named_by(words))
         if len(self._concepts.senses):
-            concepts.update((self.focus.statements() @ self._concepts.senses.T).argmax(axis=1).tolist())
+            concepts.update(cosines(self.focus.statements(), self._concepts.senses).argmax(axis=1).tolist())
         return sorted(concepts)
 
     @cached_property
     def _baselines(self) -> Floats:
         return self._concepts.baselines(self.focus.frames, self._pictures)
 
-    def _fits(self, queries: Floats, frames: Mask | slice = slice(None)) -> Floats:
+    def _fits(self, queries: Floats, frames: list[int] | slice = slice(None)) -> Floats:
         """(frames, queries)"""
-        return self.focus.frames[frames] @ queries.T / self._pictures.query.step + self._baselines[frames, None]
+        return cosines(self.focus.frames[frames], queries) / self._pictures.query.step + self._baselines[frames, None]
+
+
+def main_concepts(fits: Floats) -> dict[int, float]:
+    """From one frame's fit to every concept."""
+    main = np.flatnonzero(fits > min(max(fits.max(initial=0) - MOST_BEHIND, 0), CLEAR))
+    main = main[np.argsort(-fits[main], kind="stable")[:MAIN_CONCEPTS]]
+    return dict(zip(main.tolist(), fits[main].tolist(), strict=True))

@@ -57,6 +57,14 @@ class Vocabulary:
     def numbers(self) -> dict[str, int]:
         return {stem: number for number, stem in enumerate(self.stems)}
 
+    @cached_property
+    def _rarest(self) -> float:
+        return float(self.idf.max(initial=1))
+
+    def idf_of(self, stem: str) -> float:
+        """A word that is newer than the model counts as rare."""
+        return float(self.idf[self.numbers[stem]]) if stem in self.numbers else self._rarest
+
     def tokens(self, words: Iterable[Token]) -> Integers:
         return np.array([self.numbers[stem] for _, stem in words if stem in self.numbers], np.int64)
 
@@ -72,18 +80,12 @@ class Vocabulary:
 
     def rarity(self, words: list[Token]) -> float:
         """The sum over distinct words, of which the rarest in the archive counts 1."""
-        rarest = float(self.idf.max(initial=1))
-        weights = (self.idf[self.numbers[stem]] if stem in self.numbers else rarest for stem in {x.stem for x in words})
-        prior = math.log2(1 + PRIOR_SEGMENTS / 2**rarest)
-        return sum((float(weight) + prior) / (rarest + prior) for weight in weights)
+        prior = math.log2(1 + PRIOR_SEGMENTS / 2**self._rarest)
+        return sum((self.idf_of(stem) + prior) / (self._rarest + prior) for stem in {word.stem for word in words})
 
     def key_words(self, words: list[Token]) -> list[str]:
-        """A word that is newer than the model counts as rare."""
-        stems, rarest = [word.stem for word in words], self.idf.max(initial=1)
-        weights = {
-            stem: (1 + np.log2(count)) * (self.idf[self.numbers[stem]] if stem in self.numbers else rarest)
-            for stem, count in Counter(stems).items()
-        }
+        counts = Counter(word.stem for word in words)
+        weights = {stem: (1 + math.log2(count)) * self.idf_of(stem) for stem, count in counts.items()}
         spelt = {word.stem: word.spelling for word in words}
         return [spelt[stem] for stem in sorted(weights, key=lambda stem: -weights[stem])[:KEY_COUNT]]
 

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from storyreel.core.records import Calibration, Floats, Integers, Keyframe
-from storyreel.core.vectors import unit
+from storyreel.core.vectors import cosines, unit
 from storyreel.models.encoder import PictureEncoder
 from storyreel.models.roles import PICTURES
 from storyreel.store.reader import Reader
@@ -26,11 +26,11 @@ USUAL_VIDEOS = 1000
 RUNNER_UP, PEAK, PLATEAU, MOST_LIFT = 24, 1.5, 0.75, 0.5
 
 
-def strengths_of(cosines: Floats, pictures: Floats, background: Floats, calibration: Calibration) -> Floats:
+def strengths_of(fits: Floats, pictures: Floats, background: Floats, calibration: Calibration) -> Floats:
     """Some pictures, such as a face or a caption, fit any text. Each is judged against its fit to everyday queries."""
     sharpness = BACKGROUND_SHARPNESS / calibration.query.step
-    usual_fit = np.log(np.exp(sharpness * (pictures @ background.T)).mean(axis=1)) / sharpness
-    return calibration.query.strength(cosines - usual_fit)
+    usual_fit = np.log(np.exp(sharpness * cosines(pictures, background)).mean(axis=1)) / sharpness
+    return calibration.query.strength(fits - usual_fit)
 
 
 @dataclass(frozen=True, eq=False)
