@@ -91,6 +91,6 @@ class Inspection:
 
 def main_concepts(fits: Floats) -> dict[int, float]:
     """From one frame's fit to every concept."""
-    main = np.flatnonzero(fits > min(max(fits.max(initial=0) - MOST_BEHIND, 0), CLEAR))
+    main = np.flatnonzero(fits > min(max(float(fits.max(initial=0)) - MOST_BEHIND, 0), CLEAR))
     main = main[np.argsort(-fits[main], kind="stable")[:MAIN_CONCEPTS]]
     return dict(zip(main.tolist(), fits[main].tolist(), strict=True))
