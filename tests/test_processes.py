@@ -136,3 +136,9 @@ def test_the_service_warms_up_and_answers_without_torch(watch, weddings):
         reply = httpx.post(f"{url}/api/query", json={"q": QUERY}, timeout=120, trust_env=False)
     assert len(reply.json()["summary"]["moments"]) == 8, reply.text
     assert not set().union(*watch.processes()) & FOR_FITTING
+
+
+def test_a_decoder_starts_without_the_archive_and_its_settings():
+    script = "import sys, storyreel.indexer.decoder_main; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    assert "av" in loaded and not {"storyreel.archive", "pydantic_settings"} & set(loaded)
