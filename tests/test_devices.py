@@ -165,7 +165,7 @@ def test_a_card_that_torch_cannot_use_leaves_the_work_to_the_cpu(
 
 def test_status_imports_no_torch_where_there_is_a_card(demo):
     script = f"""
-import sys, storyreel
+import sys, storyreel.models.devices
 storyreel.models.devices.gpu_name = lambda: "a card"
 assert "a card" in storyreel.Archive({str(demo.path)!r}).overview().devices["pictures"]
 assert not {{"torch", "ctranslate2"}} & sys.modules.keys()"""
