@@ -56,6 +56,9 @@ else:
 
         return Archive
 
+    def __dir__() -> list[str]:
+        return [*globals(), "Archive"]
+
 
 __all__ = [
     "Answer",
