@@ -53,7 +53,8 @@ class MadeUp:
             shots[-1].end, 640, 360, frame_rate="25", timecode="", damage="", lines=self.lines, tags=Metadata()
         )
         seen = Observed(vectors=self.pictures, made_by=TRACKS["pictures"].maker(workspace.models()))
-        observed = dict.fromkeys(TRACKS, Observed()) | {"pictures": seen}
+        read = Observed(made_by=TRACKS["screen"].maker(workspace.models()))  # Or a rescan would read the file for it.
+        observed = dict.fromkeys(TRACKS, Observed()) | {"pictures": seen, "screen": read}
         return Material(media, Footage(shots, keyframes, self.thumbnails), observed, [file])
 
 
