@@ -12,6 +12,7 @@ from storyreel.search.texts import TextSearch
 from storyreel.store.reader import Reader
 from storyreel.store.text_index import Key, Weights
 from storyreel.tracks.evidence import Evidence, Query
+from storyreel.tracks.speech import spoken_during
 
 PHRASE_STRENGTH, WEAKEST_CONTEXT = 2.0, -2.0
 LONGEST_PAUSE_SECONDS = 10.0
@@ -94,10 +95,9 @@ def text_from(reader: Reader, hit: Evidence, reach: int) -> tuple[Passage, list[
     passages = [passage, *takewhile(lambda each: passage.runs_on and each.kind == passage.kind, later)]
     pieces = []
     for each in passages:
-        lines = reader.transcript(video, each.start, each.end) if hit.signal.is_spoken else ()
+        lines = spoken_during(reader, video, each.start, each.end) if hit.signal.is_spoken else ()
         inside = [line for line in lines if each.start <= line.start and line.end <= each.end]
         # Where cues overlap, a passage's span holds other lines too, and it is then its own finest piece.
-        pieces += (
-            inside if " ".join(line.text for line in inside) == each.text else [Line(each.start, each.end, each.text)]
-        )
+        is_all = "".join(word for line in inside for word in line.text.split()) == "".join(each.text.split())
+        pieces += inside if is_all else [Line(each.start, each.end, each.text)]
     return passage, pieces

@@ -1,6 +1,5 @@
 """The speech track: a correction, or subtitles, or else what the recogniser hears."""
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 from typing import Any
@@ -15,12 +14,11 @@ from storyreel.core.words import words_of
 from storyreel.models.loading import GPU_STREAMS, Models
 from storyreel.models.roles import SENTENCES
 from storyreel.store.reader import Reader
-from storyreel.tracks.cues import SENTENCE_END, in_sentences
+from storyreel.tracks.cues import in_sentences
 from storyreel.tracks.evidence import LONGEST_MERGE_SECONDS, Evidence, Extent, Query, Signal
+from storyreel.tracks.spoken_passages import clauses_of, in_passages
 from storyreel.tracks.track import PASSAGES, Batching, Observer, Outline, Parts, Submit, TextKind, Track, segment_of
 
-SHORTEST_PASSAGE_WORDS, LONGEST_PASSAGE_WORDS = 10, 24
-PAUSE_SECONDS = 2.0
 # A neighbour joins a hit if it is this near, and at most this much weaker.
 GAP_SECONDS, SLACK = 3.0, 1.0
 
@@ -41,7 +39,7 @@ class Spoken(Signal):
         """To the lines that hold the query's words, if it has them all. A phrase has its own edges already."""
         if query.phrases:
             return hit
-        lines = reader.parts_during(Line, hit.video, hit.start, hit.end).values()
+        lines = spoken_during(reader, hit.video, hit.start, hit.end)
         wording = query.wording(hit.language)
         holding = {line: terms for line in lines if (terms := wording.terms_in(words_of(line.text, hit.language)))}
         if not holding or {term for terms in holding.values() for term in terms} != wording.terms.keys():
@@ -112,7 +110,11 @@ class SpeechTrack(Track):
 
     def passages(self, outline: Outline) -> list[Passage]:
         by_segment = groupby(outline.transcript, lambda line: (segment_of(line, outline.segments), line.language))
-        return [passage for _, lines in by_segment for passage in spoken_passages(list(lines))]
+        return [
+            Passage(SPEECH.name, each.start, each.end, each.text, runs_on=True, language=each.language)
+            for _, lines in by_segment
+            for each in in_passages(lines)
+        ]
 
     def derived(self, parts: Parts, vectors: Mapping[str, Floats]) -> dict[str, Floats]:
         if PASSAGES.name not in vectors:
@@ -136,15 +138,6 @@ def transcript_of(material: Material) -> tuple[Line, ...]:
     return with_languages(in_sentences(lines))
 
 
-def spoken_passages(lines: list[Line]) -> list[Passage]:
-    passages, first, words = [], 0, 0
-    for number, line in enumerate(lines):
-        words += len(words_of(line.text))
-        pause = (lines[number + 1].start if number + 1 < len(lines) else math.inf) - line.end
-        enough = SHORTEST_PASSAGE_WORDS if SENTENCE_END.search(line.text) else LONGEST_PASSAGE_WORDS
-        if pause > PAUSE_SECONDS or words >= enough:
-            run = lines[first : number + 1]
-            end, text = max(each.end for each in run), " ".join(each.text for each in run)
-            passages.append(Passage(SPEECH.name, run[0].start, end, text, runs_on=True, language=line.language))
-            first, words = number + 1, 0
-    return passages
+def spoken_during(reader: Reader, video: int, start: float, end: float) -> list[Line]:
+    """The sentences, or the clauses of long ones, that overlap the span."""
+    return [each for each in clauses_of(reader.transcript(video, start, end)) if each.start < end and start < each.end]
