@@ -11,7 +11,7 @@ REACH_KEYFRAMES = 22
 WHOLE_SHOT_SECONDS, LONGEST_SECONDS = 20.0, 45.0
 LONGEST_RUN_SECONDS, LONGEST_WEAK_RUN_SECONDS = 25.0, 10.0
 # A neighbour joins the hit if it has fallen no more than this share of the way to the level of what is around them.
-FALL, AROUND, MOST_FALL_AT_CUT = 0.3, 0.25, 1.5
+FALL, AROUND, MOST_FALL_TO_WEAK = 0.3, 0.25, 1.5
 # Within a take, frames differ by this much for no reason. A still is of one instant, so there any difference counts.
 NOISE, STILL_SLACK = 1.0, 0.05
 
@@ -34,8 +34,9 @@ def picture_extent(keyframes: list[Keyframe], strengths: Floats, at: int, *, is_
         length = keyframes[pieces[max(high, neighbour)][-1]].end - keyframes[pieces[min(low, neighbour)][0]].start
         if keyframes[pieces[neighbour][0]].shot == keyframes[pieces[edge][0]].shot:
             return bool(peak - strength <= (2 * NOISE if is_even else slack)) and length <= LONGEST_SECONDS
-        longest = LONGEST_RUN_SECONDS if strength > 0 else LONGEST_WEAK_RUN_SECONDS
-        return bool(peak - strength <= min(slack, MOST_FALL_AT_CUT)) and length <= longest
+        if strength > 0:
+            return bool(peak - strength <= slack) and length <= LONGEST_RUN_SECONDS
+        return bool(peak - strength <= min(slack, MOST_FALL_TO_WEAK)) and length <= LONGEST_WEAK_RUN_SECONDS
 
     while sides := [side for side, edge in ((high + 1, high), (low - 1, low)) if joins(side, edge)]:
         best = max(sides, key=lambda side: strengths[pieces[side]].max())
