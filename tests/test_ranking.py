@@ -128,6 +128,13 @@ def test_an_action_in_an_unedited_take_is_not_the_whole_take(library):
     assert whole.path.stem == "take" and whole.end - whole.start > 15
 
 
+@pytest.mark.parametrize(("middle", "around", "start"), [(1.0, -6.0, 8), (-0.5, -12.0, 16), (1.0, 0.5, 16)])
+def test_a_scene_goes_on_through_a_weaker_shot_that_still_matches_and_stands_out(middle, around, start):
+    strengths = np.array([around, around, 2.8, middle, 3.0, around, around])
+    keyframes = [Keyframe(4 * shot + 2, 4 * shot, 4 * shot + 4, shot) for shot in range(len(strengths))]
+    assert picture_extent(keyframes, strengths, 4, is_still=False) == (start, 20)
+
+
 @given(st.lists(st.tuples(st.floats(0.5, 90), st.booleans(), st.floats(-8, 5)), min_size=1, max_size=30), st.data())
 def test_an_extent_holds_its_keyframe_and_is_never_long(stretches, data):
     lengths, cuts, strengths = map(np.array, zip(*stretches, strict=True))
@@ -206,6 +213,16 @@ def test_the_reranker_scores_as_transformers_does(models):
     of_all_lengths = [*passages[:2], "No.", " ".join(passages)]
     alone = [scores(queries[0], [passage])[0] for passage in of_all_lengths]
     assert scores(queries[0], of_all_lengths) == pytest.approx(alone, abs=0.2)
+
+
+def test_the_reranker_overrules_the_vectors(library, monkeypatch):
+    def scores(_, query, passages):
+        return np.array([9.0 if "fusée" in each else -9.0 for each in passages])
+
+    query = "the government will abandon its expensive rocket"
+    assert library.search(query, tracks="speech")[0].start == 2
+    monkeypatch.setattr("storyreel.models.reranking.Reranker.scores", scores)
+    assert matches(library, query, tracks="speech") == [("studio", 20)]
 
 
 def test_without_reranking_the_model_is_never_asked(library, monkeypatch):

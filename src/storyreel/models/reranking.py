@@ -15,7 +15,7 @@ from storyreel.models.tokenizing import END, load_tokenizer
 from storyreel.models.weights import TokenTable, open_weights
 
 # The probe sentences answer their queries in other words, and score about -3. Unrelated ones score about -6.
-GAIN, MOST_LOST, MOST_GAINED = Scale(match=-3.0, step=2.5), 1.0, 3.0
+GAIN = Scale(match=-3.0, step=2.5)
 MOST_TOKENS = 64
 # OpenVINO makes its kernels anew for each length, which takes as long as a run.
 LENGTH_STEP, HIDDEN = 8, -1e4
@@ -44,7 +44,7 @@ class Reranker:
 
     def gains(self, query: str, passages: Sequence[str]) -> list[float]:
         """What to add to the strength that the two vectors give."""
-        return np.clip(GAIN.strength(self.scores(query, passages)), -MOST_LOST, MOST_GAINED).tolist()
+        return GAIN.strength(self.scores(query, passages)).tolist()
 
     def _embedded(self, query: str, passages: Sequence[str]) -> list[Floats]:
         """The second of a pair starts with an end mark."""

@@ -18,7 +18,7 @@ from storyreel.tracks.track import PASSAGES, TextKind
 # A vector of one or two words lies near that of any short query, so it needs a few words to count in full.
 TELLING_WORDS, SHORTNESS_COST = 5, 0.25
 # The reranker reads the best few passages, unless they are hopeless, already sure, or have the query's own words.
-RERANKED, HOPELESS, SURE, MOST_BEHIND = 4, -1.75, 3.0, 2.0
+RERANKED, HOPELESS, SURE = 4, -1.75, 3.0
 
 
 class TextSearch:
@@ -64,11 +64,10 @@ class TextSearch:
         best = sorted(judged, key=lambda each: -each.strength)[:RERANKED]
         if not best or best[0].strength >= SURE or any(each.words.strength > 0 for each in best):
             return {}
-        least = max(HOPELESS, best[0].strength - MOST_BEHIND)
         texts = {
             each.key: each.passage.text
             for each in best
-            if least < each.strength and each.kind.has_meaning and each.passage.language
+            if each.strength > HOPELESS and each.kind.has_meaning and each.passage.language
         }
         gains = self._models.reranker.gains(self._query.plain, list(texts.values())) if texts else []
         return dict(zip(texts, gains, strict=True))
