@@ -18,9 +18,8 @@ from storyreel.core.records import Keyframe
 from storyreel.core.settings import Settings
 from storyreel.models.families.sentences import probes
 from storyreel.plugin.service import create_app
-from storyreel.tracks.evidence import Evidence
 from storyreel.tracks.picture_extent import LONGEST_SECONDS, picture_extent
-from storyreel.tracks.picture_search import PictureSearch
+from storyreel.tracks.picture_search import lift_if_common, lift_if_particular
 
 
 def take_with_a_cat():
@@ -94,14 +93,30 @@ def test_resemblance_counts_for_more_in_a_video_that_gives_the_name(archive, vid
 
 
 @pytest.mark.parametrize(
-    ("detail", "best", "others", "sign"),
-    [(1.25, 0.2, 0.0, -1), (1.25, -0.2, -3.0, 1), (0.9, -0.2, -0.3, 1), (0.9, -0.2, -1.5, 0), (0.9, 2.0, 1.9, 0)],
-    ids=["one part fits all", "a particular thing", "a common subject", "a chance likeness", "already a match"],
+    ("lift", "best", "others", "sign"),
+    [
+        pytest.param(lift_if_particular, 0.2, 0.0, -1, id="one part fits all"),
+        pytest.param(lift_if_particular, -0.2, -3.0, 1, id="a particular thing"),
+        pytest.param(lift_if_common, -0.2, -0.3, 1, id="a common subject"),
+        pytest.param(lift_if_common, -0.2, -1.5, 0, id="a chance likeness"),
+        pytest.param(lift_if_common, 2.0, 1.9, 0, id="already a match"),
+    ],
 )
-def test_the_shape_of_the_best_hits_counts(detail, best, others, sign):
-    search = PictureSearch(None, np.ones(2), background=np.ones((1, 2)), detail=detail)
-    hits = [Evidence(search, 1, 0, 0, 1, 0, strength, ()) for strength in (best, *[others] * 90)]
-    assert np.sign(search.lift(hits)) == sign
+def test_the_shape_of_the_best_hits_counts(lift, best, others, sign):
+    assert np.sign(lift(np.array([best, *[others] * 90]))) == sign
+
+
+def test_a_brief_shot_among_others_matches_as_well_as_it_would_alone(archive, videos):
+    photos = ("brick", "rocket", "gravel", "coffee", "astronaut")
+    shots = [scene(photo, 1.2) for photo in (*photos * 6, "chelsea", *photos * 6)]
+    film(videos / "montage.mp4", [frame for shot in shots for frame in shot])
+    film(videos / "alone.mp4", scene("chelsea", 1.2))
+    archive.index([videos], screen=False)
+    among, alone = (
+        archive.search("a tabby cat with green eyes stares into the lens", videos=videos / name)[0]
+        for name in ("montage.mp4", "alone.mp4")
+    )
+    assert among.start == pytest.approx(36, abs=1) and among.score >= alone.score > 0.5
 
 
 @pytest.mark.parametrize(

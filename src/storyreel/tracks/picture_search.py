@@ -22,8 +22,10 @@ MOST_CONTEXT_GAIN = 0.75
 MOST_DETAIL = 1.25
 MOST_IN_A_SCENE, DOUBT_COST = 0.3, 3.0
 USUAL_VIDEOS = 1000
-# The best hit is compared with the one of this rank. A peak lies further above it than this, and a plateau nearer.
-RUNNER_UP, PEAK, PLATEAU, MOST_LIFT = 24, 1.5, 0.75, 0.5
+# The hit of this rank shows what the archive offers by chance, which is usually this strong. On a plateau, the best
+# hit lies nearer to it than this.
+RUNNER_UP, BY_CHANCE, PLATEAU = 24, -1.7, 0.75
+MOST_LIFT, MOST_DROP = 0.5, 1.0
 
 
 def strengths_of(fits: Floats, pictures: Floats, background: Floats, calibration: Calibration) -> Floats:
@@ -97,17 +99,14 @@ class PictureSearch(Finder):
         return picture_extent(keyframes, self.strengths(vectors), hit.number - first, is_still=self.is_by_example)
 
     def lift(self, hits: list[Evidence]) -> float:
-        """What is common fits many frames alike, and what is particular fits a few.
-
-        Where a long description fits many alike, they all show one part of it, and none shows the rest.
-        """
         if self.is_by_example or len(hits) <= 2 * RUNNER_UP:
             return 0.0
-        strengths = sorted((hit.strength for hit in hits), reverse=True)
-        lead, particular = strengths[0] - strengths[RUNNER_UP], min(max((self.detail - 1) / (MOST_DETAIL - 1), 0), 1)
-        as_common = max(min(PLATEAU - lead, MOST_LIFT - strengths[0]), 0)
-        lift = particular * (lead - PEAK) / 2 + (1 - particular) * as_common
-        return min(max(lift, -MOST_LIFT), MOST_LIFT)
+        strengths = np.array([hit.strength for hit in hits])
+        alone = self.strengths(self.vectors(*np.array([(hit.video, hit.number) for hit in hits]).T))
+        # Whether a thing is there at all is told by one frame: in context, a brief shot would never match.
+        as_particular = alone.max() - strengths.max() + lift_if_particular(alone + self.handicap)
+        particular = min(max((self.detail - 1) / (MOST_DETAIL - 1), 0), 1)
+        return float(particular * as_particular + (1 - particular) * lift_if_common(strengths))
 
     def on_average(self, reader: Reader, query: Query, videos: Integers) -> Floats:
         return self.strengths(reader.vectors("video_pictures").rows(videos, 0))
@@ -142,6 +141,18 @@ class PictureSearch(Finder):
         own = self.strengths(vectors[rows[:, CONTEXT_KEYFRAMES]])
         # Standing next to a match does not make a frame one.
         return own + np.minimum((self.strengths(unit(context)) - own) / 2, MOST_CONTEXT_GAIN)
+
+
+def lift_if_particular(strengths: Floats) -> float:
+    """Where a long description fits many frames, they all show one part of it, and none shows the rest."""
+    runner_up = float(np.sort(strengths)[-1 - RUNNER_UP])
+    return min(max((BY_CHANCE - runner_up) / 2, -MOST_DROP), MOST_LIFT)
+
+
+def lift_if_common(strengths: Floats) -> float:
+    """A common subject fits many frames alike, and none stands out."""
+    best, runner_up = np.sort(strengths)[[-1, -1 - RUNNER_UP]].tolist()
+    return max(min(PLATEAU - (best - runner_up), MOST_LIFT - best, MOST_LIFT), 0)
 
 
 def weighted_sums(weights: Floats, vectors: Floats, rows: Integers) -> Floats:
