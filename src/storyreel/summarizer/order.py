@@ -8,8 +8,8 @@ import numpy as np
 from storyreel.core.records import Candidates
 from storyreel.core.vectors import unit
 
-NEIGHBOUR_SHARPNESS = 10.0
-NEIGHBOURS_SAY = 0.5
+NEIGHBOUR_SHARPNESS = 5.0
+NEIGHBOURS_SAY = 0.25
 # With this many clips from each video, each tells a story of its own. With fewer, they take turns in telling one.
 OWN_STORY_CLIPS = 3
 ONE_EVENT_SECONDS = 30.0
