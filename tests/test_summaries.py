@@ -2,6 +2,7 @@
 
 import shutil
 from collections import Counter
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -12,6 +13,8 @@ from safetensors.numpy import save_file
 
 from storyreel import Archive, InputError, Metadata, UsageError
 from storyreel.core.vectors import unit
+from storyreel.search.whole_videos import whole_videos
+from storyreel.tracks.evidence import Evidence, Signal
 
 QUERY = "a royal wedding"
 EVENTS = 5
@@ -45,6 +48,19 @@ def stories(tmp_path_factory, models):
 
 def event(moment):
     return int(moment.time // 30)
+
+
+@pytest.mark.parametrize(("is_scene", "lead"), [(True, 1), (False, 0)])
+def test_a_video_that_shows_a_scene_leads_one_that_only_talks_of_it(is_scene, lead):
+    shown, said = (
+        type("Even", (Signal,), {"is_spoken": is_spoken, "on_average": lambda *_, own=own: np.array(own)})()
+        for is_spoken, own in ((False, [2.0, -9.0]), (True, [-9.0, 2.0]))
+    )
+    search = SimpleNamespace(
+        signals=[shown, said], finders=[shown], texts=None, reader=None, query=None, asks_for_a_scene=is_scene
+    )
+    wholes = whole_videos(search, [Evidence(each, n, 0, 0, 1, 0, 2.0, ()) for n, each in enumerate(search.signals)])
+    assert wholes[0].overall - wholes[1].overall == pytest.approx(lead, abs=0.02)
 
 
 def test_a_summary_is_on_topic_covers_the_story_and_draws_on_many_videos(stories):

@@ -54,6 +54,10 @@ class Search:
         kinds = self._kinds.values() if self.texts else ()
         return [*self.finders, *dict.fromkeys(kind.signal for kind in kinds)]
 
+    @property
+    def asks_for_a_scene(self) -> bool:
+        return bool(self.finders) and not self._is_doubted
+
     def steer(self, guides: Floats) -> None:
         if len(guides):
             self.finders = [finder.steered(guides) for finder in self.finders]

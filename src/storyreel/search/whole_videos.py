@@ -10,6 +10,8 @@ from storyreel.tracks.evidence import Evidence
 
 # What a video gains if it keeps saying all of the query's words.
 WORDS_WORTH = 2.5
+# Talk that is vaguely like a scene's name says less of a video than pictures that are.
+TALK_OF_A_SCENE_COST = 1.0
 
 
 class WholeVideo(NamedTuple):
@@ -34,7 +36,8 @@ def whole_videos(search: Search, hits: list[Evidence]) -> dict[int, WholeVideo]:
     averages = {signal: signal.on_average(search.reader, search.query, videos) for signal in best}
     means = {signal: mean for signal, mean in averages.items() if mean is not None}
     words = search.texts.keywords.video_coverage(videos) if search.texts else np.zeros(len(videos))
-    by_signal = [about, *((mean + best[signal]) / 2 for signal, mean in means.items())]
+    talk_cost = TALK_OF_A_SCENE_COST * search.asks_for_a_scene
+    by_signal = [about, *((mean + best[each]) / 2 - talk_cost * each.is_spoken for each, mean in means.items())]
     columns = (
         np.max([nothing, *best.values()], axis=0),
         np.max([about, WORDS_WORTH * (words - 0.5), *means.values()], axis=0),
