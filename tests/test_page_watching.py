@@ -99,7 +99,7 @@ def test_previews_play_with_only_a_managed_source_that_drops_what_it_holds(page,
 
 def test_a_recording_of_sound_plays_and_goes_into_a_bin(page, site):
     page.goto('/?q="wireless"')
-    expect(page.locator(".results .frame")).to_contain_text("Sound only")
+    expect(page.locator(".results .frame")).to_have_text([re.compile("Sound only")])
     page.locator(".results .card a").click()
     pause_at(page, 2)
     expect(page.locator(".transcript [aria-current]")).to_contain_text("One zebra")
