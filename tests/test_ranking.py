@@ -97,6 +97,7 @@ def test_resemblance_counts_for_more_in_a_video_that_gives_the_name(archive, vid
     [
         pytest.param(lift_if_particular, 0.2, 0.0, -1, id="one part fits all"),
         pytest.param(lift_if_particular, -0.2, -3.0, 1, id="a particular thing"),
+        pytest.param(lift_if_particular, 3.0, 2.5, 0, id="much footage of it"),
         pytest.param(lift_if_common, -0.2, -0.3, 1, id="a common subject"),
         pytest.param(lift_if_common, -0.2, -1.5, 0, id="a chance likeness"),
         pytest.param(lift_if_common, 2.0, 1.9, 0, id="already a match"),

@@ -116,7 +116,7 @@ def test_a_duration_is_filled_however_short_the_shots_or_a_notice_says_why_not(
 ):
     random = np.random.default_rng(0)
     for n in range(6):
-        pictures = random.normal(size=(50, 768)) / 768**0.5 + 0.5 * models.pictures.query(QUERY)
+        pictures = random.normal(size=(50, 768)) / 768**0.5 + 0.6 * models.pictures.query(QUERY)
         plant(archive, f"/quick/{n}.mp4", pictures, seconds=seconds)
     summary = archive.summarize(QUERY, duration=duration)
     lengths = [each.end - each.start for each in summary.moments]

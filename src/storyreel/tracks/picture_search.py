@@ -25,7 +25,7 @@ USUAL_VIDEOS = 1000
 # The hit of this rank shows what the archive offers by chance, which is usually this strong. On a plateau, the best
 # hit lies nearer to it than this.
 RUNNER_UP, BY_CHANCE, PLATEAU = 24, -1.7, 0.75
-MOST_LIFT, MOST_DROP = 0.5, 1.0
+MOST_LIFT, MOST_DROP, CLEAR = 0.5, 1.0, 2.0
 
 
 def strengths_of(fits: Floats, pictures: Floats, background: Floats, calibration: Calibration) -> Floats:
@@ -104,7 +104,7 @@ class PictureSearch(Finder):
         strengths = np.array([hit.strength for hit in hits])
         alone = self.strengths(self.vectors(*np.array([(hit.video, hit.number) for hit in hits]).T))
         # Whether a thing is there at all is told by one frame: in context, a brief shot would never match.
-        as_particular = alone.max() - strengths.max() + lift_if_particular(alone + self.handicap)
+        as_particular = max(alone.max() - strengths.max(), 0) + lift_if_particular(alone + self.handicap)
         particular = min(max((self.detail - 1) / (MOST_DETAIL - 1), 0), 1)
         return float(particular * as_particular + (1 - particular) * lift_if_common(strengths))
 
@@ -144,9 +144,10 @@ class PictureSearch(Finder):
 
 
 def lift_if_particular(strengths: Floats) -> float:
-    """Where a long description fits many frames, they all show one part of it, and none shows the rest."""
+    """Where a long description fits many frames, they all show one part of it, unless they all match clearly."""
     runner_up = float(np.sort(strengths)[-1 - RUNNER_UP])
-    return min(max((BY_CHANCE - runner_up) / 2, -MOST_DROP), MOST_LIFT)
+    in_plenty = min(runner_up - CLEAR, 0)
+    return min(max((BY_CHANCE - runner_up) / 2, -MOST_DROP, in_plenty), MOST_LIFT)
 
 
 def lift_if_common(strengths: Floats) -> float:
