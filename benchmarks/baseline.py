@@ -60,7 +60,11 @@ class Baseline:
         with av.open(path) as container:
             if not container.streams.audio:
                 return []
-        texts = [each.text for each in self.whisper.transcribe(path, beam_size=1, vad_filter=True, batch_size=8)[0]]
+            # faster-whisper's own decoding does not run on PyAV 19.
+            resampler = av.AudioResampler("flt", "mono", 16_000)
+            frames = (each for frame in container.decode(audio=0) for each in resampler.resample(frame))
+            sound = np.concatenate([frame.to_ndarray()[0] for frame in frames])
+        texts = [each.text for each in self.whisper.transcribe(sound, beam_size=1, vad_filter=True, batch_size=8)[0]]
         self.sentences.encode(texts)
         return texts
 
