@@ -62,4 +62,5 @@ def goes_on(unfinished: list[Line], piece: Line) -> bool:
 
 def joined(pieces: list[Line]) -> Line:
     words = tuple(word for piece in pieces for word in piece.words)
-    return replace(pieces[0], end=pieces[-1].end, text=" ".join(piece.text for piece in pieces), words=words)
+    end = max(piece.end for piece in pieces)
+    return replace(pieces[0], end=end, text=" ".join(piece.text for piece in pieces), words=words)

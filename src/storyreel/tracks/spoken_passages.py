@@ -9,10 +9,10 @@ from collections.abc import Iterable
 from storyreel.core.long_lines import in_parts, width_of
 from storyreel.core.records import Line
 from storyreel.core.words import words_of
-from storyreel.tracks.cues import SENTENCE_END
+from storyreel.tracks.cues import LONGEST_PAUSE_SECONDS, SENTENCE_END, joined
 
 FEWEST_WORDS, ENOUGH_AT_A_FULL_STOP, ENOUGH_WORDS = 5, 10, 24
-MOST_COLUMNS, MOST_SECONDS, PAUSE_SECONDS = 150, 8.0, 2.0
+MOST_COLUMNS, MOST_SECONDS = 150, 8.0
 
 
 def clauses_of(lines: Iterable[Line]) -> list[Line]:
@@ -30,18 +30,13 @@ def in_passages(lines: Iterable[Line]) -> list[Line]:
             runs[-1].append(clause)
         else:
             runs.append([clause])
-    return [Line(run[0].start, max(each.end for each in run), text_of(run), run[0].language) for run in runs]
+    return list(map(joined, runs))
 
 
 def goes_on(run: list[Line], following: Line) -> bool:
-    words = len(words_of(text_of(run)))
+    words = len(words_of(joined(run).text))
     enough = ENOUGH_AT_A_FULL_STOP if SENTENCE_END.search(run[-1].text) else ENOUGH_WORDS
-    if following.start - run[-1].end > PAUSE_SECONDS or words >= enough:
+    if following.start - run[-1].end > LONGEST_PAUSE_SECONDS or words >= enough:
         return False
-    return (
-        words < FEWEST_WORDS or passages_needed(width_of(text_of([*run, following])), following.end - run[0].start) == 1
-    )
-
-
-def text_of(run: list[Line]) -> str:
-    return " ".join(each.text for each in run)
+    columns = width_of(joined([*run, following]).text)
+    return words < FEWEST_WORDS or passages_needed(columns, following.end - run[0].start) == 1
