@@ -96,13 +96,13 @@ class PictureTower:
         graph = (
             build(False)
             if exact
-            else quickest_graph(files, "pictures-3", build, lambda: probe_photos(config["image_size"]))
+            else quickest_graph(files, "pictures-4", build, lambda: probe_photos(config["image_size"]))
         )
         self._network = Network(graph, streams=streams, exact=exact)
 
     def __call__(self, pictures: Sequence[Pixels]) -> Floats:
         """RGB (side, side, 3) each → (pictures, width)"""
-        return unit(self._network(np.stack(pictures)))
+        return unit(np.concatenate([self._network(np.array([each])) for each in pictures]))
 
 
 def probe_photos(side: int) -> list[Pixels]:
@@ -127,7 +127,7 @@ class TextTower:
         self._table = TokenTable(files, "text_model.embeddings.token_embedding.weight")
         graph = quickest_graph(
             files,
-            "queries-3",
+            "queries-4",
             lambda int8: siglip_text(open_weights(files, mapped=False), config, int8=int8),
             lambda: [self._embedded(prompted(RECIPE.query_prompt, name)) for name in PROBE_PHOTOS],
         )

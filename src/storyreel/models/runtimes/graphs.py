@@ -3,6 +3,7 @@
 Building them takes a second or two and needs neither torch nor tracing. Tests compare them with transformers.
 """
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -52,8 +53,8 @@ class Layers:
         return ops.add(ops.multiply(x, constant(self.tensor(f"{name}.weight"))), constant(self.tensor(f"{name}.bias")))
 
     def feed_forward(self, x: Node, first: str, second: str) -> Node:
-        curve = "erf" if self.config["hidden_act"] == "gelu" else "tanh"
-        return self.linear(ops.gelu(self.linear(x, first), curve), second)
+        x = self.linear(x, first)
+        return self.linear(ops.gelu(x, "erf") if self.config["hidden_act"] == "gelu" else tanh_gelu(x), second)
 
     def attention(self, query: Node, key: Node, value: Node) -> Node:
         width, heads = self.config["hidden_size"], self.config["num_attention_heads"]
@@ -63,6 +64,13 @@ class Layers:
 
     def self_attention(self, x: Node, *projections: str) -> Node:
         return self.attention(*ops.split(self.linear(x, *projections), 2, 3).outputs())
+
+
+def tanh_gelu(x: Node) -> Node:
+    """The same curve, written with a sigmoid, which takes a third of the time of OpenVINO's tanh."""
+    slope = math.sqrt(8 / math.pi)
+    steepness = ops.add(constant(slope), ops.multiply(ops.multiply(x, x), constant(0.044715 * slope)))
+    return ops.multiply(x, ops.sigmoid(ops.multiply(x, steepness)))
 
 
 def pre_norm_layer(
@@ -84,11 +92,11 @@ def siglip_encoder(model: Layers, x: Node, only: list[int] | None = None) -> Nod
 
 
 def siglip_vision(weights: Any, config: dict[str, Any], *, int8: bool) -> Any:
-    """RGB bytes (batch, side, side, 3) → (batch, width)."""
+    """RGB bytes (1, side, side, 3) → (1, width). With every shape fixed, OpenVINO drops its copies between layers."""
     model = Layers(weights, "vision_model.", config)
     side, patch, width = config["image_size"], config["patch_size"], config["hidden_size"]
     grid = side // patch
-    pixels = ops.parameter([-1, side, side, 3], np.uint8)
+    pixels = ops.parameter([1, side, side, 3], np.uint8)
     # As in the model's own convolution, the last rows and columns are left out if they do not fill a patch.
     x = ops.slice(pixels, [0, 0], [grid * patch] * 2, [1, 1], [1, 2]) if side % patch else pixels
     x = ops.reshape(x, [0, grid, patch, grid, patch * 3], True)
@@ -99,13 +107,21 @@ def siglip_vision(weights: Any, config: dict[str, Any], *, int8: bool) -> Any:
     x = model.norm(siglip_encoder(replace(model, int8=int8), model.affine(x, kernel, offsets)), "post_layernorm")
 
     head = model.under("head")
-    weight, bias = head.tensor("attention.in_proj_weight"), head.tensor("attention.in_proj_bias")
-    probe = constant(head.tensor("probe") @ weight[:width].T + bias[:width])
-    probes = ops.broadcast(probe, ops.concat([ops.gather(ops.shape_of(pixels), [0], 0), np.array([1, width])], 0))
-    keys_and_values = ops.split(head.affine(x, weight[width:], bias[width:]), 2, 2).outputs()
-    x = head.linear(head.attention(probes, *keys_and_values), "attention.out_proj")
+    x = pooled_by_probe(head, x)
     x = ops.add(x, head.feed_forward(head.norm(x, "layernorm"), "mlp.fc1", "mlp.fc2"))
     return ov.Model([ops.reshape(x, [0, width], True)], [pixels])
+
+
+def pooled_by_probe(head: Layers, x: Node) -> Node:
+    """Attention with one fixed query, which needs no token's key or value: both weights move outside the sum."""
+    width, heads = head.config["hidden_size"], head.config["num_attention_heads"]
+    to_query, to_key, to_value = head.tensor("attention.in_proj_weight").reshape(3, heads, -1, width)
+    query_bias, _, value_bias = head.tensor("attention.in_proj_bias").reshape(3, heads, -1, 1)
+    query = to_query @ head.tensor("probe").reshape(width, 1) + query_bias
+    sought = (query * to_key).sum(axis=1) / math.sqrt(width // heads)
+    means = ops.matmul(ops.softmax(ops.matmul(constant(sought[None]), x, False, True), 2), x, False, False)
+    values = ops.matmul(constant(to_value), ops.reshape(means, [heads, width, 1], False), False, False)
+    return head.linear(ops.reshape(ops.add(values, constant(value_bias)), [1, 1, width], False), "attention.out_proj")
 
 
 def siglip_text(weights: Any, config: dict[str, Any], *, int8: bool) -> Any:
