@@ -189,14 +189,18 @@ def test_a_library_that_aborts_or_hangs_costs_only_its_trial(
 
 
 @pytest.mark.parametrize("library", ["libcublas.so.12", "cublas64_12.dll"])
-def test_without_cublas_the_cpu_listens_and_says_why(models, monkeypatch, caplog, library):
+def test_without_cublas_only_whisper_leaves_the_gpu_and_says_why(models, monkeypatch, caplog, library):
     """CTranslate2 looks for cuBLAS only once it has a card, so its words are given here."""
     from scipy.signal import resample_poly
 
     from storyreel.core.settings import Settings
     from storyreel.models.loading import Models
-    from storyreel.models.speech.clips import Passage
+    from storyreel.models.speech import parakeet
+    from storyreel.models.speech.clips import Clip, Passage
     from storyreel.models.speech.voices import find_voices
+
+    def on_card(files, device):
+        raise InterruptedError(device)
 
     faults = {"torch": "", "speech": f"Library {library} is not found or cannot be loaded"}
     monkeypatch.setattr(devices, "gpu_name", lambda: "T4")
@@ -204,9 +208,13 @@ def test_without_cublas_the_cpu_listens_and_says_why(models, monkeypatch, caplog
     monkeypatch.setattr("storyreel.models.loading.accept_cpu_once", cache(devices.accept_cpu))
     cause, indexing = "cuBLAS 12 is not installed (pip install nvidia-cublas-cu12)", Models(Settings()).for_indexing()
     sound = resample_poly(spoken("The river flooded the old town."), 1, 3)
-    assert indexing.on_gpu and indexing.speech is models.speech
-    assert indexing.speech.language_of(Passage(0, sound, tuple(find_voices(sound)))) == "en"
-    assert caplog.text.count(f"The CPU recognises speech, because {cause}") == 1
+    passage = Passage(0, sound, tuple(find_voices(sound)))
+    assert indexing.speech.language_of(passage) == "en"
+    monkeypatch.setattr(parakeet, "TorchEncoder", on_card)
+    with pytest.raises(InterruptedError, match="cuda"):
+        indexing.speech.transcribe([Clip((passage,), "en")])
+    assert caplog.text.count(f"The CPU runs Whisper, because {cause}") == 1
+    assert devices.describe_devices(Settings())["speech"] == f"GPU (T4) for Parakeet; for Whisper, CPU, because {cause}"
     with pytest.raises(UsageError, match="it is cuda, but cuBLAS 12 is not installed"):
         _ = Models(Settings(device="cuda")).for_indexing().speech
 
@@ -244,7 +252,7 @@ def test_a_failing_hardware_decoder_gives_way_to_software(small_archive, videos,
     from storyreel.models.loading import Models
 
     monkeypatch.setattr(Models, "on_gpu", True)
-    monkeypatch.setattr(Models, "speech_on_gpu", False)
+    monkeypatch.setattr(Models, "whisper_on_gpu", False)
     frames = scene("rocket", 6, (1280, 720), rate=2) + scene("coffee", 6, (1280, 720), rate=2)
     assert small_archive.index([film(videos / "a.mp4", frames, rate=2)]).ok
     assert [shot.start for shot in small_archive.video("a.mp4").shots] == [0, 6]

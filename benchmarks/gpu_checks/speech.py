@@ -10,7 +10,7 @@ from transformers import ParakeetForTDT
 
 from gpu_checks import Skipped, least_cosine, only_free
 from gpu_checks.weights import model_for
-from storyreel.models.devices import why_not_speech_on_gpu
+from storyreel.models.devices import why_not_whisper_on_gpu
 from storyreel.models.loading import GPU_STREAMS
 from storyreel.models.runtimes.gpu_memory import Shrinking
 from storyreel.models.speech.clips import CLIP_SAMPLES, Clip, Passage
@@ -25,7 +25,7 @@ BATCH = 32
 
 def check(work):
     yield from check_parakeet(work)
-    if cause := why_not_speech_on_gpu():
+    if cause := why_not_whisper_on_gpu():
         raise Skipped(cause)
     yield from check_whisper(work)
 

@@ -68,7 +68,7 @@ def why_not_on_gpu(settings: Settings) -> str:
     return fault and f"torch fails on the {gpu_name()} ({fault})"
 
 
-def why_not_speech_on_gpu() -> str:
+def why_not_whisper_on_gpu() -> str:
     fault = model_faults()["speech"]
     if "cublas" in fault and "not found" in fault:
         return "cuBLAS 12 is not installed (pip install nvidia-cublas-cu12)"
@@ -136,13 +136,16 @@ def describe_devices(settings: Settings) -> dict[str, str]:
     def place(fault: str) -> str:
         return f"CPU, because {fault}" if fault else gpu
 
+    speech = place(cause)
+    if not cause and (fault := why_not_whisper_on_gpu()):
+        speech += f" for Parakeet; for Whisper, {place(fault)}"
     if clash := faiss_clash():
         vectors = f"CPU: {clash}"
     else:
         vectors = place(why_not_vectors_on_gpu()) if may_use_gpu(settings) else "CPU"
     return {
         "pictures": place(cause),
-        "speech": place(cause or why_not_speech_on_gpu()),
+        "speech": speech,
         "decoding": "CPU" if cause else f"{gpu} for HD and larger, and else CPU",
         "training": "CPU" if cause else gpu,
         "queries": "CPU",

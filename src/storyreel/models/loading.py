@@ -9,7 +9,7 @@ from storyreel.core import limits
 from storyreel.core.errors import ArchiveError, InputError, ModelError
 from storyreel.core.records import Floats, Space
 from storyreel.core.settings import Settings
-from storyreel.models.devices import accept_cpu, torch_device, why_not_speech_on_gpu
+from storyreel.models.devices import accept_cpu, torch_device, why_not_whisper_on_gpu
 from storyreel.models.encoder import Encoder, PictureEncoder, Placement, known_families, once, shipped_lines, unload
 from storyreel.models.files import ModelFiles
 from storyreel.models.roles import PICTURES, SENTENCES, Role
@@ -92,8 +92,8 @@ class Models:
         return self._placement.device != "cpu"
 
     @property
-    def speech_on_gpu(self) -> bool:
-        return self.on_gpu and not why_not_speech_on_gpu()
+    def whisper_on_gpu(self) -> bool:
+        return self.on_gpu and not why_not_whisper_on_gpu()
 
     @property
     def speech_name(self) -> str:
@@ -103,12 +103,12 @@ class Models:
     def speech(self) -> Recogniser:
         from storyreel.models.speech.recognisers import load_recogniser
 
-        settings, on_gpu = self._settings, self.speech_on_gpu
-        streams = GPU_STREAMS if on_gpu else settings.workers
-        if self.on_gpu and not on_gpu:
-            accept_cpu_once(settings, "recognises speech", why_not_speech_on_gpu())
-        key = ("speech", self.speech_name, settings.language.lower(), streams, on_gpu)
-        return once(key, lambda: load_recogniser(settings, streams=streams, on_gpu=on_gpu))
+        settings, places = self._settings, {"on_gpu": self.on_gpu, "whisper_on_gpu": self.whisper_on_gpu}
+        streams = GPU_STREAMS if self.whisper_on_gpu else settings.workers
+        if self.on_gpu and not self.whisper_on_gpu:
+            accept_cpu_once(settings, "runs Whisper", why_not_whisper_on_gpu())
+        key = ("speech", self.speech_name, settings.language.lower(), streams, *places.values())
+        return once(key, lambda: load_recogniser(settings, streams=streams, **places))
 
     @property
     def screen_name(self) -> str:

@@ -94,7 +94,7 @@ class SpeechTrack(Track):
 
     def batching(self, models: Models, workers: int) -> Batching:
         """Its batches are long, and one left to the end would run while the other cores idle."""
-        size, streams = (32, GPU_STREAMS) if models.speech_on_gpu else (4, workers)
+        size, streams = (32, GPU_STREAMS) if models.whisper_on_gpu else (4, workers)
         return Batching(size, streams, backlog=2 * size * streams, is_urgent=True)
 
     def observer(self, submit: Submit, models: Models) -> Observer:

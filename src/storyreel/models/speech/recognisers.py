@@ -39,14 +39,15 @@ def speech_files(name: str, cache_dir: Path) -> ModelFiles:
     return ModelFiles(name, cache_dir.expanduser(), ("tokenizer.json",))
 
 
-def load_recogniser(settings: Settings, *, streams: int, on_gpu: bool) -> Recogniser:
+def load_recogniser(settings: Settings, *, streams: int, on_gpu: bool, whisper_on_gpu: bool) -> Recogniser:
+    """Whisper's library may fail on a card where Parakeet's works."""
     return_large_blocks_at_once()
     language, chosen = settings.language.lower(), settings.speech_model
     told, device = bool(language), "cuda" if on_gpu else ""
 
     def whisper(name: str) -> Whisper:
-        load = partial(Whisper, speech_files(name, settings.cache_dir), streams=streams, on_gpu=on_gpu)
-        return once(("whisper", name, streams, on_gpu), load)
+        load = partial(Whisper, speech_files(name, settings.cache_dir), streams=streams, on_gpu=whisper_on_gpu)
+        return once(("whisper", name, streams, whisper_on_gpu), load)
 
     def parakeet(name: str) -> Parakeet:
         load = partial(Parakeet, speech_files(name, settings.cache_dir), streams=streams, device=device)
