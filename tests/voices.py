@@ -106,6 +106,7 @@ def listen(sound, recogniser=None, **settings):
     listener = Listener(recognise, recogniser.language_of)
     for window in windows(sound):
         listener.hear(window)
+    listener.finish()
     return listener.lines()
 
 

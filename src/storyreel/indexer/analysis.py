@@ -162,6 +162,8 @@ class Analyser:
                 show("sound", event.samples)
 
         decoded = self._decoders.decode(request, handle)
+        for observer in observers.values():
+            observer.finish()
         footage = Footage(decoded.shots, decoded.keyframes, thumbnails)
         observed = {
             track.name: track.observed(observer.results(), footage)

@@ -11,7 +11,7 @@ from storyreel.models.speech.wording import lines_of
 
 
 class Listener:
-    """Call `hear` with consecutive windows (tracks, samples), then `lines`."""
+    """Call `hear` with consecutive windows (tracks, samples), then `finish`, then `lines`."""
 
     def __init__(self, recognise: Callable[[Clip], Future[list[Heard]]], language_of: Callable[[Passage], str]) -> None:
         self._recognise, self._language_of = recognise, language_of
@@ -25,11 +25,13 @@ class Listener:
         for passage in self._cutter.push(window):
             self._add(passage)
 
-    def lines(self) -> tuple[Line, ...]:
+    def finish(self) -> None:
         for passage in self._cutter.finish():
             self._add(passage)
         self._gather()
         self._send()
+
+    def lines(self) -> tuple[Line, ...]:
         return lines_of(word for clip in self._sent for word in clip.result())
 
     def _add(self, passage: Passage) -> None:

@@ -70,6 +70,10 @@ class Listening(Observer):
         self._listener = self._listener or Listener(self._submit, self._models.speech.language_of)
         self._listener.hear(item)
 
+    def finish(self) -> None:
+        if self._listener:
+            self._listener.finish()
+
     def results(self) -> Sequence[Line]:
         return self._listener.lines() if self._listener else ()
 

@@ -90,6 +90,9 @@ class Observer:
     def see(self, item: Any) -> None:
         self._pending.append(self._submit(item))
 
+    def finish(self) -> None:
+        """Submits what it has held back. All observers do so before any waits for its results."""
+
     def results(self) -> Sequence[Any]:
         return [each.result() for each in self._pending]
 

@@ -85,9 +85,11 @@ class Follower(Observer):
         while self._waiting and (len(self._waiting) > MOST_WAITING or is_ready(self._waiting[0])):
             self._follow(self._waiting.popleft())
 
-    def results(self) -> list[Sighting]:
+    def finish(self) -> None:
         while self._waiting:
             self._follow(self._waiting.popleft())
+
+    def results(self) -> list[Sighting]:
         return [
             Sighting(line.first - FRAME_SECONDS / 2, line.last + FRAME_SECONDS / 2, line.box, line.reading.result())
             for line in self._lines
