@@ -15,7 +15,7 @@ from pathlib import Path
 
 from common import command, into_page_cache, medians, post, row, seconds, walk
 from cutting import assistant
-from indexing import Comparison
+from indexing import COLUMNS, Comparison
 from indexing_inputs import make_inputs
 from large_archive import grow
 from planting import created
@@ -130,10 +130,10 @@ def all_features(work: Path, footage: Path, cluster: str) -> None:
 def all_indexing(work: Path, footage: Path, talk: Path, only: str) -> None:
     inputs = make_inputs(footage, talk, work / "inputs")
     comparison = Comparison(work / "inputs" / "mix.mp4")
-    row("input", "storyreel", "baseline", "times faster", "floor", "of the floor")
+    row(*COLUMNS)
     for name, given in inputs.items():
         if only in name:
-            comparison.report(name, *given)
+            comparison.report(name, *given, also=[])
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Indexing beside the baseline and the floor, with models loaded: indexing.py WARM_UP VIDEO... [--splices LABELS.json]
+"""Indexing beside the baseline and the floor, with models loaded: indexing.py WARM_UP VIDEO... [options]
 
 The sides take turns, and each ratio is the median of the rounds. WARM_UP is a short video with speech and text.
 """
@@ -6,10 +6,12 @@ The sides take turns, and each ratio is the median of the rounds. WARM_UP is a s
 import argparse
 import json
 import statistics
+import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 from pathlib import Path
+from unittest.mock import patch
 
 import av
 from common import row, seconds
@@ -19,12 +21,15 @@ from storyreel.core.settings import Settings, usable_cores
 from storyreel.models.loading import Models
 
 ROUNDS = 3
+COLUMNS = ("input", "compared with", "storyreel", "the other", "times faster", "its range")
 
 
 def index(videos: list, **options) -> tuple[float, list[float]]:
     """The time, and the starts of the first video's shots."""
     with tempfile.TemporaryDirectory() as folder, Archive(folder) as archive:
-        took = seconds(lambda: archive.index(videos, **options))
+        # A first run lets the recognisers go before it fits the links, and the next would load them again.
+        with patch.object(Models, "unload_speech"):
+            took = seconds(lambda: archive.index(videos, **options))
         return took, [shot.start for shot in archive.video(videos[0]).shots]
 
 
@@ -37,12 +42,10 @@ def decode(video) -> None:
 
 class Comparison:
     def __init__(self, warm_up_on) -> None:
-        models = Models(Settings())
-        _ = models.speech
         index([warm_up_on])
         from baseline import Baseline  # After our models, which switch the libraries' usage reports off.
 
-        self.baseline = Baseline(models)
+        self.baseline = Baseline(Models(Settings()))
 
     def times(self, videos: list) -> tuple[float, float, float]:
         """The baseline's time for pictures and for speech, and that of decoding alone."""
@@ -52,46 +55,37 @@ class Comparison:
             decoding = seconds(lambda: list(pool.map(decode, paths)))
         return pictures, seconds(lambda: [self.baseline.speech(path) for path in paths]), decoding
 
-    def report(self, name: str, videos: list, sample: list, scale: float) -> None:
-        pictures, speech, decoding = (scale * each for each in self.times(sample))
-        ours, mark, theirs = index(videos)[0], "" if scale == 1 else " (scaled)", pictures + speech
-        row(
-            name,
-            f"{ours:.1f} s",
-            f"{theirs:.1f} s{mark}",
-            f"{theirs / ours:.1f}",
-            f"{decoding + speech:.1f} s{mark}",
-            f"{ours / (decoding + speech):.2f}",
-        )
+    def round(self, videos: list, sample: list, also: list[str]) -> dict[str, tuple[float, float]]:
+        """Our time and the other side's, by comparison. The other side's is scaled up from `sample`."""
+        whole = index(videos)[0]
+        pictures, speech, decoding = (each * len(videos) / len(sample) for each in self.times(sample))
+        pairs = {"the baseline": (whole, pictures + speech), "the floor": (whole, decoding + speech)}
+        if "pictures" in also:
+            pairs["pictures only, on both sides"] = index(videos, speech=False, screen=False)[0], pictures
+        if "screen" in also:
+            pairs["all but the screen"] = whole, index(videos, screen=False)[0]
+        print(pairs, file=sys.stderr, flush=True)
+        return pairs
 
-    def round(self, videos: list) -> dict[str, tuple[float, float]]:
-        """Our time and the other side's, by comparison."""
-        whole, unread = index(videos)[0], index(videos, screen=False)[0]
-        pictures, speech, decoding = self.times(videos)
-        return {
-            "every track, beside the baseline": (whole, pictures + speech),
-            "pictures only, on both sides": (index(videos, speech=False, screen=False)[0], pictures),
-            "every track, beside the floor": (whole, decoding + speech),
-            "every track, beside all but the screen": (whole, unread),
-        }
+    def report(self, name: str, videos: list, sample: list, also: list[str]) -> None:
+        rounds = [self.round(videos, sample, also) for _ in range(ROUNDS)]
+        for other in rounds[0]:
+            pairs = [each[other] for each in rounds]
+            ratios = [theirs / ours for ours, theirs in pairs]
+            times = (f"{statistics.median(side):.1f} s" for side in zip(*pairs, strict=True))
+            row(name, other, *times, f"{statistics.median(ratios):.2f}", f"{min(ratios):.2f} to {max(ratios):.2f}")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("warm_up")
     parser.add_argument("videos", nargs="+")
+    parser.add_argument("--also", nargs="+", choices=["pictures", "screen"], default=[], help="alone, and left out")
     parser.add_argument("--splices", type=Path, help="a JSON list of parts, each with a start, for the first video")
     arguments = parser.parse_args()
-    comparison, rounds = Comparison(arguments.warm_up), []
-    for _ in range(ROUNDS):
-        rounds.append(comparison.round(arguments.videos))
-        print(rounds[-1], flush=True)
-    row("", "ours", "theirs", "theirs / ours", "its range")
-    for name in rounds[0]:
-        pairs = [each[name] for each in rounds]
-        ratios = [theirs / ours for ours, theirs in pairs]
-        times = (f"{statistics.median(side):.1f} s" for side in zip(*pairs, strict=True))
-        row(name, *times, f"{statistics.median(ratios):.2f}", f"{min(ratios):.2f} to {max(ratios):.2f}")
+    comparison = Comparison(arguments.warm_up)
+    row(*COLUMNS)
+    comparison.report(Path(arguments.videos[0]).name, arguments.videos, arguments.videos, arguments.also)
     if arguments.splices:
         starts = index(arguments.videos, speech=False, screen=False)[1]
         splices = [part["start"] for part in json.loads(arguments.splices.read_text())[1:]]
