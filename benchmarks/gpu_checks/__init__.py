@@ -10,6 +10,7 @@ from storyreel.core.vectors import unit
 from storyreel.media.images import square
 
 PHOTOS = ("astronaut", "coffee", "chelsea", "rocket")
+FOOTAGE = "footage"  # In the work folder, if the user gave any.
 
 
 class Skipped(Exception):

@@ -29,7 +29,7 @@ def save_siglip(folder: Path) -> None:
 def save_minilm(folder: Path) -> None:
     from sentence_transformers import SentenceTransformer
 
-    config = transformers.BertConfig(hidden_size=384, num_hidden_layers=6, intermediate_size=1536)
+    config = transformers.BertConfig(hidden_size=384, num_hidden_layers=12, intermediate_size=1536)
     transformers.BertModel(config).save_pretrained(folder)
     word_tokenizer([f"w{number}" for number in range(config.vocab_size)]).save_pretrained(folder)
     SentenceTransformer(str(folder), device="cpu").save(str(folder), create_model_card=False)
@@ -45,6 +45,9 @@ def save_whisper(folder: Path) -> None:
     sizes = {"layers": 6, "attention_heads": 8, "ffn_dim": 2048}
     towers = {f"{tower}_{name}": size for tower in ("encoder", "decoder") for name, size in sizes.items()}
     model = transformers.WhisperForConditionalGeneration(transformers.WhisperConfig(d_model=512, **towers))
+    with torch.no_grad():  # It is sure to hear English, so that the recogniser takes its usual course.
+        decoder = model.model.decoder
+        decoder.layer_norm.bias.copy_(100 * decoder.embed_tokens.weight[words.index("<|en|>")])
     model.save_pretrained(folder)
     word_tokenizer(words).save_pretrained(folder)
     transformers.WhisperFeatureExtractor().save_pretrained(folder)
@@ -55,8 +58,13 @@ def save_whisper(folder: Path) -> None:
 def save_parakeet(folder: Path) -> None:
     shape = {"num_mel_bins": 128, "attention_bias": False, "convolution_bias": False, "scale_input": False}
     config = transformers.ParakeetTDTConfig(encoder_config=shape)
-    transformers.ParakeetForTDT(config).save_pretrained(folder)
-    word_tokenizer([f"▁w{number}" for number in range(config.vocab_size)]).save_pretrained(folder)
+    model = transformers.ParakeetForTDT(config)
+    with torch.no_grad():  # It says "the" in every other frame, which takes as many steps as quick speech.
+        model.joint.head.bias[[1, config.vocab_size + config.durations.index(2)]] = 50
+    model.save_pretrained(folder)
+    word_tokenizer(["<unk>", "▁the", *(f"▁w{number}" for number in range(2, config.vocab_size))]).save_pretrained(
+        folder
+    )
 
 
 MAKERS: dict[str, Callable[[Path], None]] = {
