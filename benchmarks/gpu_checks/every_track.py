@@ -1,10 +1,9 @@
-"""The analysis of real footage with every track on: one file alone, and as many as the indexer takes at once."""
+"""The analysis of real footage with every track on: one file alone, and one for each worker."""
 
-import time
-from concurrent.futures import ThreadPoolExecutor
 from unittest.mock import patch
 
 from gpu_checks import FOOTAGE, Skipped
+from gpu_checks.indexing import analyse_at_once
 from gpu_checks.weights import model_for
 from storyreel.core.settings import Settings
 from storyreel.indexer.analysis import Analyser
@@ -16,12 +15,10 @@ ANALYSED = [TRACKS[name] for name in ("pictures", "speech", "screen")]
 
 
 def times_real_time(analyser: Analyser, path: str, copies: int, tracks: list) -> str:
-    began = time.perf_counter()
-    with ThreadPoolExecutor(copies) as pool:
-        done = list(pool.map(lambda _: analyser.analyse(path, (), tracks), range(copies)))
+    done, speed = analyse_at_once(analyser, path, copies, tracks)
     assert all(each.footage.keyframes == done[0].footage.keyframes for each in done)
     assert all(each.observed["speech"].lines for each in done)
-    return f"{sum(each.media.duration for each in done) / (time.perf_counter() - began):,.0f} × real time"
+    return f"{speed:,.0f} × real time"
 
 
 def check(work):

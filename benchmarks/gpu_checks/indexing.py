@@ -13,16 +13,19 @@ from storyreel.models.loading import Models
 from storyreel.tracks import TRACKS
 
 
+def analyse_at_once(analyser: Analyser, path: str, copies: int, tracks: list):
+    """Gives each copy's analysis, and the seconds of video done in a second."""
+    began = time.perf_counter()
+    with ThreadPoolExecutor(copies) as pool:
+        done = list(pool.map(lambda _: analyser.analyse(path, (), tracks), range(copies)))
+    return done, sum(each.media.duration for each in done) / (time.perf_counter() - began)
+
+
 def analyse_copies(settings: Settings, path: str):
-    """Gives one copy's analysis, and the seconds of video done in a second once all has started."""
+    """Gives one copy's analysis, and the speed once all has started."""
     analyser = Analyser(Models(settings).for_indexing(), settings)
-    with ThreadPoolExecutor(analyser.files_at_once) as pool:
-        for _ in ("start", "measure"):
-            began = time.perf_counter()
-            done = list(
-                pool.map(lambda _: analyser.analyse(path, (), [TRACKS["pictures"]]), range(analyser.files_at_once))
-            )
-    speed = sum(each.media.duration for each in done) / (time.perf_counter() - began)
+    for _ in ("start", "measure"):
+        done, speed = analyse_at_once(analyser, path, analyser.files_at_once, [TRACKS["pictures"]])
     analyser.stop()
     analyser.close()
     return done[0], speed
