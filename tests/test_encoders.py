@@ -16,7 +16,11 @@ from storyreel.media.images import square
 from storyreel.models.families import siglip
 from storyreel.models.families.sentences import AnySentenceModel, PooledBert
 from storyreel.models.files import ModelFiles
+from storyreel.models.runtimes import graphs
 from storyreel.models.runtimes import on_cpu as runtime
+from storyreel.models.runtimes.evening import EvenedWeights
+from storyreel.models.runtimes.products import as_convolution, as_matrices, int8_product
+from storyreel.models.weights import open_weights
 
 PHOTOGRAPHS = ["chelsea", "camera", "hubble_deep_field", "retina", "coins", "page"]
 TEXTS = ["A dog on a Skateboard", "Überschwemmte Straße, 12.5 km", "東京の夜", "very " * 400 + "long"]
@@ -71,26 +75,48 @@ def test_pictures_are_right_without_bfloat16(models, pictures, expected, monkeyp
     assert (siglip.PictureTower(models.pictures.files, streams=1)(pictures) * expected).sum(axis=1).min() > 0.98
 
 
-@pytest.mark.parametrize("shape", [(5, 96), (2, 7, 96)])
-def test_both_forms_of_the_integer_product_are_close_to_the_true_one(shape):
-    from storyreel.models.runtimes.products import as_convolution, as_matrices, int8_product
+def product_errors(tokens, weight, form, **how):
+    x = runtime.ops.parameter([-1] * (tokens.ndim - 1) + [tokens.shape[-1]], np.float32)
+    got = runtime.Network(runtime.ov.Model([int8_product(x, weight, form, **how)], [x]), exact=True)(tokens)
+    return np.linalg.norm(got - tokens @ weight.T, axis=-1) / np.linalg.norm(tokens @ weight.T, axis=-1)
 
+
+@pytest.mark.parametrize("form", [as_matrices, as_convolution])
+@pytest.mark.parametrize("shape", [(5, 96), (2, 7, 96)])
+def test_both_forms_of_the_integer_product_are_close_to_the_true_one(shape, form):
     random = np.random.default_rng(0)
     weight = random.standard_normal((40, 96), np.float32)
-    weight[:, 0] = 8  # As in real layers, one is far the largest. Without VNNI, two large ones in a row overflow.
+    weight[:, 0] = 8  # As in real layers, one is far the largest.
     tokens = random.standard_normal(shape, np.float32) * random.choice(np.float32([1, 100]), (*shape[:-1], 1))
-    for form in (as_matrices, as_convolution):
-        x = runtime.ops.parameter([-1] * (len(shape) - 1) + [96], np.float32)
-        got = runtime.Network(runtime.ov.Model([int8_product(x, weight, form)], [x]), exact=True)(tokens)
-        wanted = tokens @ weight.T
-        assert (np.linalg.norm(got - wanted, axis=-1) < 0.05 * np.linalg.norm(wanted, axis=-1)).all()
+    assert product_errors(tokens, weight, form).max() < 0.05
+    after_gelu = torch.nn.functional.gelu(torch.from_numpy(tokens)).numpy()
+    assert product_errors(after_gelu, weight, form, of_gelu=True).max() < 0.05
+
+
+def test_large_neighbours_do_not_overflow_in_the_form_for_avx2():
+    tokens, weight = (np.random.default_rng(0).uniform(0.8, 1, (n, 95)).astype(np.float32) for n in (5, 40))
+    assert product_errors(tokens, weight, as_convolution).max() < 0.01
+
+
+def test_evened_weights_compute_the_same_and_lose_less_in_integers(models, pictures):
+    config = siglip.tower_config(models.pictures.files, "vision") | {"num_hidden_layers": 3}
+    weights = open_weights(models.pictures.files)
+    in_floats = graphs.siglip_vision(weights, config, int8=False)
+    evened = EvenedWeights(weights, in_floats, graphs.siglip_vision_feeds(config), siglip.probe_photos(224))
+
+    def vectors(weights, *, int8):
+        network = runtime.Network(graphs.siglip_vision(weights, config, int8=int8), exact=True)
+        return np.concatenate([network(each[None]) for each in pictures[:4]])
+
+    wanted = vectors(weights, int8=False)
+    np.testing.assert_allclose(vectors(evened, int8=False), wanted, atol=2e-3)
+    plain_error, evened_error = (np.linalg.norm(vectors(each, int8=True) - wanted) for each in (weights, evened))
+    assert evened_error < plain_error
 
 
 def test_a_processor_that_gets_int8_wrong_falls_back_to_floats(models, pictures, expected, monkeypatch, tmp_path):
-    from storyreel.models.runtimes import graphs
-
     right = graphs.int8_product
-    monkeypatch.setattr(graphs, "int8_product", lambda x, weight: right(x, np.clip(weight, -0.02, 0.02)))
+    monkeypatch.setattr(graphs, "int8_product", lambda x, weight, **how: right(x, weight.clip(-0.02, 0.02), **how))
     encoder = siglip.PictureTower(ModelFiles(str(models.pictures.files.folder), tmp_path), streams=1)
     assert (encoder(pictures) * expected).sum(axis=1).min() > 0.998
 

@@ -35,7 +35,7 @@ class Reranker:
         def build(int8: bool) -> Any:
             return roberta_classifier(open_weights(files), config, int8=int8)
 
-        graph = quickest_graph(files, "reranking-4", build, lambda: [self._embedded("a flood", ["The river rose."])])
+        graph = quickest_graph(files, "reranking-5", build, lambda: [self._embedded("a flood", ["The river rose."])])
         self._network = quick_to_start(files, graph)
 
     def scores(self, query: str, passages: Sequence[str]) -> Floats:

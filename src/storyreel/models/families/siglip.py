@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -85,19 +86,22 @@ class Siglip(PictureEncoder):
 class PictureTower:
     def __init__(self, files: ModelFiles, *, streams: int, exact: bool = False) -> None:
         from storyreel.models.runtimes.eight_bit import quickest_graph
-        from storyreel.models.runtimes.graphs import siglip_vision
+        from storyreel.models.runtimes.evening import EvenedWeights
+        from storyreel.models.runtimes.graphs import siglip_vision, siglip_vision_feeds
         from storyreel.models.runtimes.on_cpu import Network
 
         config = tower_config(files, "vision")
+        probes = partial(probe_photos, config["image_size"])
 
         def build(int8: bool) -> Any:
-            return siglip_vision(open_weights(files, mapped=False), config, int8=int8)
+            weights = open_weights(files, mapped=False)
+            in_floats = siglip_vision(weights, config, int8=False)
+            if not int8:
+                return in_floats
+            evened = EvenedWeights(weights, in_floats, siglip_vision_feeds(config), probes())
+            return siglip_vision(evened, config, int8=True)
 
-        graph = (
-            build(False)
-            if exact
-            else quickest_graph(files, "pictures-4", build, lambda: probe_photos(config["image_size"]))
-        )
+        graph = build(False) if exact else quickest_graph(files, "pictures-5", build, probes)
         self._network = Network(graph, streams=streams, exact=exact)
 
     def __call__(self, pictures: Sequence[Pixels]) -> Floats:
@@ -127,7 +131,7 @@ class TextTower:
         self._table = TokenTable(files, "text_model.embeddings.token_embedding.weight")
         graph = quickest_graph(
             files,
-            "queries-4",
+            "queries-5",
             lambda int8: siglip_text(open_weights(files, mapped=False), config, int8=int8),
             lambda: [self._embedded(prompted(RECIPE.query_prompt, name)) for name in PROBE_PHOTOS],
         )

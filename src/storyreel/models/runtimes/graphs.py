@@ -39,22 +39,25 @@ class Layers:
             return self.tensor(f"{name}.bias")
         return np.zeros(self.weights.get_slice(f"{self.prefix}{name}.weight").get_shape()[0], np.float32)
 
-    def affine(self, x: Node, weight: Floats, bias: Floats) -> Node:
-        product = int8_product(x, weight) if self.int8 else ops.matmul(x, constant(weight), False, True)
-        return ops.add(product, constant(bias))
+    def affine(self, x: Node, weight: Floats, bias: Floats, *, of_gelu: bool = False) -> Node:
+        if self.int8:
+            return ops.add(int8_product(x, weight, of_gelu=of_gelu), constant(bias))
+        return ops.add(ops.matmul(x, constant(weight), False, True), constant(bias))
 
-    def linear(self, x: Node, *names: str) -> Node:
+    def linear(self, x: Node, *names: str, of_gelu: bool = False) -> Node:
         """Several names give their outputs side by side, from one product."""
         weight = np.concatenate([self.tensor(f"{name}.weight") for name in names])
-        return self.affine(x, weight, np.concatenate([self.bias(name) for name in names]))
+        return self.affine(x, weight, np.concatenate([self.bias(name) for name in names]), of_gelu=of_gelu)
 
     def norm(self, x: Node, name: str) -> Node:
         x = ops.mvn(x, LAST_AXIS, True, self.config["layer_norm_eps"], "inside_sqrt")
-        return ops.add(ops.multiply(x, constant(self.tensor(f"{name}.weight"))), constant(self.tensor(f"{name}.bias")))
+        x = ops.multiply(x, constant(self.tensor(f"{name}.weight")))
+        return ops.add(x, constant(self.tensor(f"{name}.bias")), name=self.prefix + name)
 
     def feed_forward(self, x: Node, first: str, second: str) -> Node:
         x = self.linear(x, first)
-        return self.linear(ops.gelu(x, "erf") if self.config["hidden_act"] == "gelu" else tanh_gelu(x), second)
+        x = ops.gelu(x, "erf") if self.config["hidden_act"] == "gelu" else tanh_gelu(x)
+        return self.linear(x, second, of_gelu=True)
 
     def attention(self, query: Node, key: Node, value: Node) -> Node:
         width, heads = self.config["hidden_size"], self.config["num_attention_heads"]
@@ -110,6 +113,16 @@ def siglip_vision(weights: Any, config: dict[str, Any], *, int8: bool) -> Any:
     x = pooled_by_probe(head, x)
     x = ops.add(x, head.feed_forward(head.norm(x, "layernorm"), "mlp.fc1", "mlp.fc2"))
     return ov.Model([ops.reshape(x, [0, width], True)], [pixels])
+
+
+def siglip_vision_feeds(config: dict[str, Any]) -> dict[str, list[str]]:
+    """The layers that each of the encoder's norms feeds."""
+    feeds = {}
+    for number in range(config["num_hidden_layers"]):
+        layer = f"vision_model.encoder.layers.{number}"
+        feeds[f"{layer}.layer_norm1"] = [f"{layer}.self_attn.{part}_proj" for part in "qkv"]
+        feeds[f"{layer}.layer_norm2"] = [f"{layer}.mlp.fc1"]
+    return feeds
 
 
 def pooled_by_probe(head: Layers, x: Node) -> Node:

@@ -77,7 +77,7 @@ class Parakeet:
     def _openvino_encoder(self, files: ModelFiles, streams: int) -> Encoder:
         probe = self.spectrogram(np.sin(np.linspace(0, 200, 4 * SAMPLE_RATE) ** 2, dtype=np.float32))[None]
         plan = Plan(files, conformer, self._config["encoder_config"], "num_hidden_layers", probe)
-        network = LargeNetwork(plan, "conformer-2", streams=streams)
+        network = LargeNetwork(plan, "conformer-3", streams=streams)
         return lambda spectrograms: [network(each[None])[0] for each in spectrograms]
 
 
@@ -98,7 +98,7 @@ def step_graph(files: ModelFiles, config: dict[str, Any]) -> Any:
     states = np.zeros((len(frames), 2 * config["num_decoder_layers"] * width), np.float32)
     return quickest_graph(
         files,
-        "transducer-2",
+        "transducer-3",
         lambda int8: transducer_step(open_weights(files, mapped=False), config, int8=int8),
         lambda: [[frames, generator.integers(config["vocab_size"], size=len(frames)), states]],
     )

@@ -162,7 +162,7 @@ class Whisper:
         """CTranslate2's own takes several times as long. This one is a small part of the work, so streams share it."""
         probe = self._spectrogram(np.sin(np.linspace(0, 200, SHORTEST_WINDOW) ** 2, dtype=np.float32), SHORTEST_WINDOW)
         plan = Plan(files, whisper_encoder, files.json("config.json"), "encoder_layers", probe)
-        return LargeNetwork(plan, "listening-3", streams=max(streams // 2, 1))
+        return LargeNetwork(plan, "listening-4", streams=max(streams // 2, 1))
 
     def _tokenizer(self, language: str) -> Tokenizer:
         return Tokenizer(self._vocabulary, self._model.is_multilingual, "transcribe", language)
