@@ -20,8 +20,8 @@ from storyreel import Archive
 from storyreel.core.settings import Settings, usable_cores
 from storyreel.models.loading import Models
 
-ROUNDS = 3
-COLUMNS = ("input", "compared with", "storyreel", "the other", "times faster", "its range")
+ROUNDS, FLOOR = 3, "the floor"
+COLUMNS = ("input", "compared with", "storyreel", "the other", "ratio", "its range")
 
 
 def index(videos: list, **options) -> tuple[float, list[float]]:
@@ -59,7 +59,7 @@ class Comparison:
         """Our time and the other side's, by comparison. The other side's is scaled up from `sample`."""
         whole = index(videos)[0]
         pictures, speech, decoding = (each * len(videos) / len(sample) for each in self.times(sample))
-        pairs = {"the baseline": (whole, pictures + speech), "the floor": (whole, decoding + speech)}
+        pairs = {"the baseline": (whole, pictures + speech), FLOOR: (whole, decoding + speech)}
         if "pictures" in also:
             pairs["pictures only, on both sides"] = index(videos, speech=False, screen=False)[0], pictures
         if "screen" in also:
@@ -69,11 +69,14 @@ class Comparison:
 
     def report(self, name: str, videos: list, sample: list, also: list[str]) -> None:
         rounds = [self.round(videos, sample, also) for _ in range(ROUNDS)]
+        if len(sample) < len(videos):
+            name += f"; the other side is scaled from {len(sample)}"
         for other in rounds[0]:
             pairs = [each[other] for each in rounds]
-            ratios = [theirs / ours for ours, theirs in pairs]
+            ratios = [ours / theirs if other == FLOOR else theirs / ours for ours, theirs in pairs]
             times = (f"{statistics.median(side):.1f} s" for side in zip(*pairs, strict=True))
-            row(name, other, *times, f"{statistics.median(ratios):.2f}", f"{min(ratios):.2f} to {max(ratios):.2f}")
+            ratio = f"{statistics.median(ratios):.2f} {'of the floor' if other == FLOOR else 'times faster'}"
+            row(name, other, *times, ratio, f"{min(ratios):.2f} to {max(ratios):.2f}")
 
 
 if __name__ == "__main__":
