@@ -103,6 +103,21 @@ def test_awkward_values_filter_exactly(name, tmp_path, small_models, cluster_set
         assert archive.search("語" * 1000 + "".join(map(chr, range(0x4E00, 0x4E00 + 1000))))
 
 
+def test_what_is_remembered_of_a_word_or_a_filter_follows_the_archive(small_archive):
+    def known():
+        with reading(folder_of(small_archive)) as reader:
+            index = reader.text_index
+            passing = [index.passing(Filters.parse({"tags": tag})).tolist() for tag in ("sea", "land")]
+            return index.frequencies([("storm",), ("calm",)]), passing
+
+    for count in (1, 2):
+        about = Metadata(tags=("sea",))
+        plant(small_archive, f"/v/{count}.mp4", np.ones((1, 32)), np.ones((1, 384)), ["storm"], about)
+        assert known() == known() == ([count, 0], [[1, 2][:count], []])
+    small_archive.remove("/v/1.mp4")
+    assert known() == ([1, 0], [[2], []])
+
+
 def test_more_hits_and_more_videos_than_a_cluster_takes_at_once(tmp_path, small_models, cluster_settings):
     """The videos are copied by SQL, and have no segments."""
     count = 66_000

@@ -5,7 +5,7 @@ import json
 import math
 import sqlite3
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property, partial
 from typing import Any, NamedTuple
@@ -38,6 +38,7 @@ from storyreel.store.file_queries import FileQueries
 from storyreel.store.folder import ArchiveFolder
 from storyreel.store.link_queries import LinkQueries, revision_of
 from storyreel.store.queries import line_from_row
+from storyreel.store.recent import recent_lists
 from storyreel.store.removals import Removals
 from storyreel.store.shelves import StoredShelf, StoredSpace, stored_spaces
 from storyreel.store.text_index import Key, TextIndex
@@ -87,7 +88,7 @@ class Reader(ChangeQueries):
         self.files, self.removals, self.facets = FileQueries(connection), Removals(connection), FacetQueries(connection)
         self.tracks, self.links = TrackQueries(connection), LinkQueries(connection)
         self.facet_counts, self.blocks = FacetCounts(connection), BlockQueries(connection)
-        self.own_text_index = SqliteTextIndex(connection, self.live_numbers)
+        self.own_text_index = SqliteTextIndex(connection, self.live_numbers, self._recall)
         self.text_index: TextIndex = self.own_text_index
         self.lent_vectors: Callable[[str], VectorIndex] | None = None
         self.generation: int = self._value("SELECT value FROM about WHERE name = 'generation'")
@@ -270,6 +271,9 @@ class Reader(ChangeQueries):
                 value = load(value)
                 self.folder.loaded[name] = version, value
             return value
+
+    def _recall(self, name: Hashable, work_out: Callable[[], Integers]) -> Integers:
+        return self.cached("recent lists", self.generation, lambda _: recent_lists())(name, work_out)
 
     def _parts[Part: AnyPart](self, part: type[Part], test: str, video: int, *parameters: object) -> dict[int, Part]:
         query, make = f"SELECT * FROM {TABLES[part]} WHERE video = ? AND {test} ORDER BY number", maker_of(part)

@@ -13,6 +13,7 @@ from storyreel.core.wording import Term
 from storyreel.core.words import stems_of, words_of
 from storyreel.store.backends.sqlite.scope import passing_videos
 from storyreel.store.queries import integers_from
+from storyreel.store.recent import Recall
 from storyreel.store.text_index import Key, Weights, whole_weight
 
 # A phrase is looked up by this many of its words, and passages overlap by as many so that none falls between two.
@@ -48,12 +49,12 @@ def stored_keywords(connection: sqlite3.Connection, video: int) -> list[tuple[in
 class SqliteTextIndex:
     """For one request. Each term's passages are read once, and ranked here: FTS5's own ranking is ten times slower."""
 
-    def __init__(self, connection: sqlite3.Connection, live_videos: Callable[[], Integers]) -> None:
-        self._connection, self._live_videos = connection, live_videos
+    def __init__(self, connection: sqlite3.Connection, live_videos: Callable[[], Integers], recall: Recall) -> None:
+        self._connection, self._live_videos, self._recall = connection, live_videos, recall
         self._postings: dict[Term, Integers] = {}
 
     def passing(self, filters: Filters) -> Integers:
-        return passing_videos(self._connection, filters, self._live_videos())
+        return self._recall(repr(filters), lambda: passing_videos(self._connection, filters, self._live_videos()))
 
     def with_any(self, terms: Weights, videos: Integers | None, limit: int) -> list[Key]:
         rowids = np.sort(np.concatenate([np.zeros(0, np.int64), *map(self._holding, terms)]), kind="stable")
@@ -82,7 +83,7 @@ class SqliteTextIndex:
 
     def _holding(self, term: Term) -> Integers:
         if term not in self._postings:
-            self._postings[term] = self._matching(f"stems : {_quoted(term)}")
+            self._postings[term] = self._recall(term, lambda: self._matching(f"stems : {_quoted(term)}"))
         return self._postings[term]
 
     def _matching(self, expression: str) -> Integers:
@@ -96,7 +97,9 @@ class SqliteTextIndex:
         for term, weight in terms.items():
             places = np.searchsorted(rowids, holding := self._holding(term))
             scores[places[np.append(rowids, -1)[places] == holding]] += whole_weight(weight)
-        best = rowids[np.argsort(-scores[:-1], kind="stable")[: None if limit < 0 else limit]]
+        ranks = np.arange(len(rowids)) - scores[:-1] * len(rowids)
+        first = np.partition(ranks, limit)[:limit] if 0 <= limit < len(ranks) else ranks
+        best = rowids[np.sort(first) % max(len(rowids), 1)]
         return [divmod(rowid, 1 << PASSAGE_BITS) for rowid in best.tolist()]
 
 
