@@ -129,3 +129,13 @@ def test_a_lost_sketch_costs_only_time_and_is_repaired(sharded, damage):
     damage(next(sharded.path.glob("derived/*.sketch")))
     assert sharded.search("anything") == before
     assert [problem.repaired for problem in sharded.check(repair=True)] == [True]
+
+
+@pytest.mark.parametrize("rows", [[0], [1002], [*range(20, 70), 500, *range(990, 1003)]])
+def test_copying_out_a_few_rows_of_a_sketch_finds_what_a_selector_does(rows):
+    vectors = like_real(np.random.default_rng(0), 1003)
+    (index := sketches.flat_index(vectors)).add(vectors)
+    asked = index, vectors[:1], 40, np.isin(np.arange(len(vectors)), rows)
+    got, wanted = sketches.search_among_few(*asked), sketches.search_among(*asked)
+    assert sorted(got[1][0]) == sorted(wanted[1][0]) and (got[1] >= 0).sum() == min(len(rows), 40)
+    np.testing.assert_array_equal(got[0], wanted[0])

@@ -17,6 +17,7 @@ import numpy as np
 from storyreel.core.records import Floats, Integers, Mask
 
 SAMPLE_ROWS, ROWS_AT_ONCE = 8192, 16_384
+FEW_ALLOWED = 0.25
 # FastScan refuses a selector before FAISS 1.16, and faiss-gpu may be older than that.
 CAN_FILTER = tuple(map(int, faiss.__version__.split(".")[:2])) >= (1, 16)
 
@@ -55,7 +56,10 @@ class Sketch:
 
     def search(self, queries: Floats, k: int, allowed: Mask | None) -> tuple[Floats, Integers]:
         """Estimates of the inner products, which compare from one sketch to another."""
-        scores, rows = search_among(self.index, queries @ self.query_axes, k, allowed)
+        if allowed is not None and 0 < np.count_nonzero(allowed) < FEW_ALLOWED * len(allowed):
+            scores, rows = search_among_few(self.index, queries @ self.query_axes, k, allowed)
+        else:
+            scores, rows = search_among(self.index, queries @ self.query_axes, k, allowed)
         return scores + (queries @ self.centre)[:, None], rows
 
     def write(self, write: Callable[[bytes], object]) -> None:
@@ -95,3 +99,21 @@ def search_among(index: Any, queries: Floats, k: int, allowed: Mask | None) -> t
     bitmap = np.packbits(np.zeros(0, bool) if allowed is None else allowed, bitorder="little")
     selector = None if allowed is None else selector_of(bitmap)
     return index.search(queries, k, params=faiss.SearchParameters(sel=selector) if selector else None)
+
+
+def search_among_few(index: Any, queries: Floats, k: int, allowed: Mask) -> tuple[Floats, Integers]:
+    """A selector is asked about every row. It is quicker to copy out the packs of codes that hold an allowed one."""
+    packs = np.append(allowed, np.zeros(index.ntotal2 - len(allowed), bool)).reshape(-1, index.bbs)
+    chosen = np.flatnonzero(np.packbits(packs).view(f"u{index.bbs // 8}") > 0)
+    few = faiss.IndexPQFastScan(index.d, index.M, index.nbits, index.metric_type, index.bbs)
+    few.pq, few.is_trained = index.pq, True
+    few.ntotal = few.ntotal2 = len(chosen) * index.bbs
+    few.codes.resize(index.codes.size() // len(packs) * len(chosen))
+    packed_codes(index).take(chosen, axis=0, out=packed_codes(few), mode="clip")
+    scores, rows = search_among(few, queries, k, packs[chosen].ravel())
+    return scores, np.where(rows < 0, -1, chosen[rows // index.bbs] * index.bbs + rows % index.bbs)
+
+
+def packed_codes(index: Any) -> Any:
+    """A view of a FastScan index's own memory: (packs, bytes)."""
+    return faiss.rev_swig_ptr(index.codes.get(), index.codes.size()).reshape(index.ntotal2 // index.bbs, -1)
