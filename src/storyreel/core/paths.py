@@ -6,6 +6,7 @@ import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 from storyreel.core.errors import CacheError, UsageError
 
@@ -37,6 +38,16 @@ def replacing(file: Path) -> Iterator[Path]:
         draft.replace(file)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def writing_durably(file: Path) -> Iterator[BinaryIO]:
+    """Makes its folder, and waits until the disk has the bytes."""
+    file.parent.mkdir(exist_ok=True)
+    with file.open("wb") as stream:
+        yield stream
+        stream.flush()
+        os.fsync(stream.fileno())
 
 
 @contextmanager

@@ -4,10 +4,12 @@ import os
 import shutil
 import sqlite3
 from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
+from storyreel.core.paths import writing_durably
 from storyreel.core.records import (
     Description,
     FileRecord,
@@ -31,6 +33,8 @@ from storyreel.store.shelves import StoredShelf, put_block
 
 TABLES_OF_WORDS = ("lines", "passages", "observations", "facets")
 VIDEOS_AT_ONCE = 200
+# A file system flushes together the files that wait together, which is several times as quick as one by one.
+THUMBNAILS_AT_ONCE = 16
 MARK_STALE = "UPDATE videos SET stale = 1 WHERE number = (SELECT video FROM files WHERE path = ?)"
 
 
@@ -176,11 +180,13 @@ class Writer:
         draft = self._folder.thumbnails(video_id).with_suffix(".draft")
         shutil.rmtree(draft, ignore_errors=True)
         draft.mkdir(parents=True)
-        for number, data in enumerate(thumbnails):
-            with (draft / self._folder.thumbnail(video_id, number).name).open("wb") as file:
+
+        def write(number: int, data: bytes) -> None:
+            with writing_durably(draft / self._folder.thumbnail(video_id, number).name) as file:
                 file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
+
+        with ThreadPoolExecutor(THUMBNAILS_AT_ONCE) as pool:
+            list(pool.map(write, range(len(thumbnails)), thumbnails))
         return draft
 
     def _publish_thumbnails(self, video_id: str, draft: Path) -> None:

@@ -1,7 +1,6 @@
 """Adapts a pointer network to one archive, with no labels."""
 
 import json
-import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +11,7 @@ import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 
-from storyreel.core.paths import replacing
+from storyreel.core.paths import replacing, writing_durably
 from storyreel.core.records import Form, TrainingReport
 from storyreel.summarizer.frames import Frames
 from storyreel.summarizer.gradients import Objective, Trainer, expected_gain, reinforce
@@ -154,8 +153,5 @@ class Checkpoint:
 
 
 def write_whole(file: Path, data: bytes) -> None:
-    file.parent.mkdir(exist_ok=True)
-    with replacing(file) as draft, draft.open("wb") as stream:
+    with replacing(file) as draft, writing_durably(draft) as stream:
         stream.write(data)
-        stream.flush()
-        os.fsync(stream.fileno())

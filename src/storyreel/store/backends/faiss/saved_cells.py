@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from storyreel.core.paths import writing_durably
 from storyreel.core.records import Floats, Integers
 from storyreel.store.backends.faiss.blocks import Coverage, Layout, put_coverage, saved_coverage, shard_file
 from storyreel.store.block_queries import live_blocks
@@ -39,7 +40,7 @@ def is_behind(folder: ArchiveFolder, shelf: StoredShelf, saved: Coverage, layout
 
 def renew(folder: ArchiveFolder, shelf: StoredShelf, saved: Coverage | None) -> Coverage:
     from storyreel.store.backends.faiss.cells import Cells, cells_for
-    from storyreel.store.backends.faiss.shards import new_token, write_durably
+    from storyreel.store.backends.faiss.shards import new_token
 
     with folder.database.read() as connection:
         blocks, _, counts = live_blocks(connection, shelf.kind).T
@@ -55,7 +56,8 @@ def renew(folder: ArchiveFolder, shelf: StoredShelf, saved: Coverage | None) -> 
     if cells.coverage is saved:
         return saved
     coverage = cells.coverage._replace(token=new_token())
-    write_durably(shard_file(folder.path, shelf.kind, coverage.token, "cells"), cells.sketch.write)
+    with writing_durably(shard_file(folder.path, shelf.kind, coverage.token, "cells")) as stream:
+        cells.sketch.write(stream.write)
     return coverage
 
 

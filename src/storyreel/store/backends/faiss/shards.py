@@ -4,7 +4,6 @@ import json
 import os
 import secrets
 import sqlite3
-from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +12,7 @@ from typing import Any
 import faiss
 import numpy as np
 
+from storyreel.core.paths import writing_durably
 from storyreel.core.records import Floats, Integers, Mask
 from storyreel.core.vectors import LENGTH_SLACK, without_damage
 from storyreel.store.backends.faiss import sketches
@@ -119,22 +119,13 @@ def open_shard(folder: Path, shelf: StoredShelf, layout: Layout) -> Shard | None
 def write_shard(folder: Path, shelf: StoredShelf, shard: Shard) -> Layout:
     """Nothing refers to the files until the layout that is returned has been committed."""
     layout = shard.layout._replace(token=new_token())
-    write_durably(
-        shard_file(folder, shelf.kind, layout.token),
-        lambda write: faiss.write_index(shard.index, faiss.PyCallbackIOWriter(write)),
-    )
+    with writing_durably(shard_file(folder, shelf.kind, layout.token)) as stream:
+        faiss.write_index(shard.index, faiss.PyCallbackIOWriter(stream.write))
     if file := sketch_file(folder, shelf, layout):
-        write_durably(file, Sketch.of(shard.index).write)
+        with writing_durably(file) as stream:
+            Sketch.of(shard.index).write(stream.write)
     return layout
 
 
 def new_token() -> str:
     return secrets.token_hex(8)
-
-
-def write_durably(file: Path, fill: Callable[[Callable[[bytes], object]], None]) -> None:
-    file.parent.mkdir(exist_ok=True)
-    with file.open("wb") as stream:
-        fill(stream.write)
-        stream.flush()
-        os.fsync(stream.fileno())
