@@ -25,7 +25,7 @@ MOST_UNSAVED_SHARDS = 16
 # How many candidates are scored exactly, for each result and at the least.
 RESCORED, LEAST_RESCORED = 2, 320
 # Among more rows than this, more of them pass the best by a sketch's error, so more are scored exactly.
-CROWDED_ROWS = 1_000_000
+CROWDED_ROWS = 300_000
 
 
 class FaissIndex:
@@ -78,7 +78,7 @@ class FaissIndex:
         query, wanted = query.astype(np.float32), np.zeros(len(self._places), bool)
         wanted[slice(-1) if videos is None else videos[videos < len(wanted) - 1]] = True
         depth, size = max(RESCORED * k, LEAST_RESCORED), int(self._places[wanted, 2].sum())
-        kept = round(depth * max(size / CROWDED_ROWS, 1) ** 0.5)
+        kept = round(depth * max(size / CROWDED_ROWS, 1) ** (1 / 3))
         found = []
         if hits := self._from_cells(query, kept, wanted):
             found.append(hits)
