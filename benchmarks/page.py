@@ -15,10 +15,11 @@ from storyreel import Archive
 # From submitting the form to the frame after the results are drawn, less the time that the service took.
 ADDED = """query => new Promise(resolve => {
     const form = document.querySelector("form.box"), began = performance.now();
+    const first = () => document.querySelector(".results .card a"), earlier = first();
     form.elements.q.value = query;
     form.requestSubmit();
     (function look() {
-        if (!document.querySelector(".results .card a")) return requestAnimationFrame(look);
+        if (!first() || first() === earlier) return requestAnimationFrame(look);
         requestAnimationFrame(() => {
             const request = performance.getEntriesByName(location.origin + "/api/search").at(-1);
             resolve(performance.now() - began - (request.responseEnd - request.requestStart));
