@@ -17,7 +17,8 @@ from storyreel.export.reel import QUALITY, SOUND_BITS
 
 def ffmpeg_reel(archive: Archive, cuts: list, like: Path, out: Path) -> None:
     with av.open(str(like)) as ours:
-        width, height, rate = (getattr(ours.streams.video[0], name) for name in ("width", "height", "average_rate"))
+        stream = ours.streams.video[0]
+        width, height, rate = stream.codec_context.width, stream.codec_context.height, stream.average_rate
     inputs, filters = [], ""
     for number, (video, (start, end)) in enumerate(cuts):
         source = archive.source(video)
