@@ -1,6 +1,6 @@
 """A cluster's vector search beside FAISS's: cluster_vectors.py QUERIES.txt ARCHIVE URL
 
-It fills indices on the cluster, and deletes them afterwards. The archive does not change.
+It needs 160 queries. It fills indices on the cluster, and deletes them afterwards. The archive does not change.
 """
 
 import sys
@@ -22,8 +22,8 @@ def main(queries: list[str], path: Path, url: str) -> None:
     cluster.mirror.catch_up()
     row("sending the vectors", f"{seconds(cluster.vectors.catch_up):.0f} s")
     for name, workspace in workspaces.items():
-        row(name, "recall@20", ", ".join(recalls(workspace, "keyframes", queries[:100])))
-    archives, coming = {name: Archive(path, **settings) for name, settings in places.items()}, iter(queries[100:])
+        row(name, "recall@20", ", ".join(recalls(workspace, "keyframes", queries[-100:])))
+    archives, coming = {name: Archive(path, **settings) for name, settings in places.items()}, iter(queries)
     for kind in ("no filter", "a tenth"):
         calls = {
             name: lambda archive=archive, kind=kind: archive.search(next(coming), **FILTERS[kind])
