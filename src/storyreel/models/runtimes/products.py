@@ -80,7 +80,7 @@ def as_convolution(tokens: Node, weight: Floats, zero: int) -> Node:
     added, shift = np.arange(4 - tokens.get_output_partial_shape(0).rank.get_length()), depth_of(zero)
     shifted = in_bytes(ops.add(tokens, constant(shift)), 0, 1 + shift)
     picture = ops.transpose(ops.unsqueeze(shifted, added), [0, 3, 1, 2])
-    integers, scale = (each[:, :, None, None] for each in in_integers(weight, largest_with_pairs(weight)))
+    integers, scale = in_integers(weight[:, :, None, None], largest_with_pairs(weight)[:, :, None, None])
     product = ops.convolution(picture, scaled(integers, scale), [1, 1], [0, 0], [0, 0], [1, 1])
     excess = shift * integers.sum(axis=1).ravel() * scale.ravel()
     return ops.add(ops.squeeze(ops.transpose(product, [0, 2, 3, 1]), added), constant(-excess))
