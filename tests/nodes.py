@@ -13,8 +13,9 @@ from typing import NamedTuple
 import httpx
 import psutil
 
-# The optimising compiler would take more of the cores than it saves.
-JAVA = "-Xms384m -Xmx384m -XX:TieredStopAtLevel=1"
+# On few cores the optimising compiler, a concurrent collector and verifying the classes cost more than they give.
+JAVA = "-Xms384m -Xmx384m -XX:TieredStopAtLevel=1 -XX:-UseG1GC -XX:+UseSerialGC"
+JAVA += " -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
 START_SECONDS = 180
 
 
