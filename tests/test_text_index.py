@@ -13,6 +13,8 @@ from storyreel.core.filters import Filters
 from storyreel.core.records import Passage
 from storyreel.core.words import stems_of, words_of
 from storyreel.store.backends.elasticsearch.cluster import Cluster
+from storyreel.store.backends.elasticsearch.connection import PAGE_HITS
+from storyreel.store.backends.elasticsearch.text_index import BUCKETS, TERMS_VALUES
 from storyreel.store.reader import reading
 
 WORDS = ["storm", "boats", "harbour", "re-election", "what's", "café", "東京", "OR", 'a"b', "*"]
@@ -119,12 +121,12 @@ def test_what_is_remembered_of_a_word_or_a_filter_follows_the_archive(small_arch
 
 
 def test_more_hits_and_more_videos_than_a_cluster_takes_at_once(tmp_path, small_models, cluster_settings):
-    """The videos are copied by SQL, and have no segments."""
-    count = 66_000
+    """The videos are copied by SQL, and have no segments. Their numbers are spread over more than one list of terms."""
+    wanted = list(range(102, 66_000, 6))
     with Archive(tmp_path / "a", **small_models, **cluster_settings("opensearch")) as archive:
         plant(archive, "/v/1.mp4", np.ones((1, 32)), metadata=Metadata(tags=("sea",)))
         with folder_of(archive).database.write() as connection:
-            numbers = f"WITH RECURSIVE n(i) AS (SELECT 2 UNION ALL SELECT i + 1 FROM n WHERE i < {count})"
+            numbers = f"WITH RECURSIVE n(i) AS (SELECT 6 UNION ALL SELECT i + 6 FROM n WHERE i < {wanted[-1]})"
             for copy in (
                 "videos (number, id, duration) SELECT i, i, i FROM n",
                 "documents SELECT i, metadata, media FROM n, documents",
@@ -135,9 +137,11 @@ def test_more_hits_and_more_videos_than_a_cluster_takes_at_once(tmp_path, small_
         cluster = Cluster(folder_of(archive), archive.settings, lambda reader, video: [])
         with cluster.reading() as reader:
             videos = reader.text_index.passing(Filters.parse({"tags": "sea", "min_duration": 100}))
-            assert videos.tolist() == list(range(100, count + 1))
-            assert reader.text_index.with_phrase(("storm",), {}, videos) == [(video, 0) for video in videos.tolist()]
-            assert reader.text_index.mentions([("storm",)], videos[-12_000:]).sum() == 12_000
+            assert videos.tolist() == wanted and len(wanted) > max(PAGE_HITS, BUCKETS)
+            numbers = np.arange(100, 66_000)
+            assert len(numbers) > TERMS_VALUES
+            assert reader.text_index.with_phrase(("storm",), {}, numbers) == [(video, 0) for video in wanted]
+            assert reader.text_index.mentions([("storm",)], videos).sum() == len(wanted)
         with reading(folder_of(archive)) as reader:
             assert cluster.mirror.reaches(reader)
         cluster.leave_for(None)
