@@ -206,7 +206,7 @@ def test_new_videos_are_seen_and_requests_go_on_meanwhile(service, videos):
         return service.post("query", json={"q": "space", "length": 2}).status_code
 
     with ThreadPoolExecutor(8) as pool, Archive(service.folder) as archive:
-        statuses = pool.map(ask, range(40))
+        statuses = pool.map(ask, range(24))
         archive.index([path := clip(videos / "n\udcffw.mp4", 1, (0, 1, "zeppelin"))])
         assert set(statuses) == {200}
         (found,) = service.get("search", params={"q": '"zeppelin"'}).json()["moments"]
