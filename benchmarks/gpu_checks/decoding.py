@@ -81,6 +81,16 @@ def timed_pass(path: Path, nvdec: bool):
     return decoded, np.array([event.pixels for event in events if isinstance(event, Picture)], float), cost
 
 
+def common_keyframes(soft, hard) -> list[list[int]]:
+    """Their places on each side. NVDEC smooths every frame, which may tip the choice between two nearly as sharp."""
+    times = [[keyframe.time for keyframe in each.keyframes] for each in (soft, hard)]
+    return [places.tolist() for places in np.intersect1d(*times, return_indices=True)[1:]]
+
+
+def agree(soft, hard) -> bool:
+    return soft.shots == hard.shots and len(common_keyframes(soft, hard)[0]) > len(soft.keyframes) / 2
+
+
 def check(work):
     if cause := why_not_nvdec(film_in(FORMATS["H.264"], work)):
         raise Skipped(f"NVDEC does not start: {cause}")
@@ -92,10 +102,15 @@ def check(work):
             timed_pass(path, each) for each in (False, True)
         )
         assert len(soft.shots) == len(PHOTOS)
-        error = np.abs(soft_pixels - hard_pixels).mean() if soft_pixels.shape == hard_pixels.shape else np.inf
-        if soft != hard or error > 2:
+        in_soft, in_hard = common_keyframes(soft, hard)
+        error = np.abs(soft_pixels[in_soft] - hard_pixels[in_hard]).mean()
+        if not (is_same := soft.media == hard.media and agree(soft, hard) and error <= 2):
             different.append((name, error, soft, hard))
-        verdict = "the same shots and keyframes" if soft == hard else "**another result**"
+        verdict = (
+            f"the same shots, and {len(in_soft)} of {len(soft.keyframes)} keyframes"
+            if is_same
+            else "**another result**"
+        )
         card = "left to software" if why_not_nvdec(path) else "NVDEC"
         yield f"{name}: {verdict}, pixels {error:.2f} of 255 apart; {card} {hard_cost}, software {soft_cost}"
     assert not different, different

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from unittest.mock import patch
 
 from gpu_checks import least_cosine
-from gpu_checks.decoding import FORMATS, film_in
+from gpu_checks.decoding import FORMATS, agree, common_keyframes, film_in
 from gpu_checks.weights import model_for
 from storyreel.core.settings import Settings
 from storyreel.indexer.analysis import Analyser
@@ -37,8 +37,10 @@ def check(work):
     hard, hard_speed = analyse_copies(settings, path)
     with patch.object(Analyser, "_run_with_nvdec", return_value=None):
         soft, soft_speed = analyse_copies(settings, path)
-    cosine = least_cosine(hard.observed["pictures"].vectors, soft.observed["pictures"].vectors)
-    assert hard.footage.keyframes == soft.footage.keyframes and cosine > 0.99, cosine
+    assert agree(soft.footage, hard.footage)
+    in_soft, in_hard = common_keyframes(soft.footage, hard.footage)
+    cosine = least_cosine(hard.observed["pictures"].vectors[in_hard], soft.observed["pictures"].vectors[in_soft])
+    assert cosine > 0.99, cosine
     yield (
         f"silent 1080p files of 16 s, {settings.workers} decoders: {hard_speed:,.0f} × real time with NVDEC and "
         f"{soft_speed:,.0f} × without; least cosine between them {cosine:.4f}"

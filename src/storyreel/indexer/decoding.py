@@ -16,7 +16,7 @@ from storyreel.core.errors import InputError
 from storyreel.core.records import Layout, Media
 from storyreel.indexer.embedded import EmbeddedSubtitles
 from storyreel.indexer.events import Decoded, DecodeRequest, Event, Reached, Sound
-from storyreel.indexer.picture_reader import THREADED_PIXELS, PictureReader, check_duration
+from storyreel.indexer.picture_reader import LARGE_PIXELS, PictureReader, check_duration
 from storyreel.indexer.sound import SoundReader
 from storyreel.media import container as header
 from storyreel.media.layout import sound_tracks
@@ -167,7 +167,7 @@ def repays_nvdec(path: str) -> bool:
     """Setting the GPU's decoder up takes longer than a core needs for a small or short video."""
     with header.open_media(path) as container:
         video, seconds = header.picture_stream(container), (container.duration or 0) / av.time_base
-        return bool(video and header.pixels_in(video) >= THREADED_PIXELS and seconds > NVDEC_SECONDS)
+        return bool(video and header.pixels_in(video) >= LARGE_PIXELS and seconds > NVDEC_SECONDS)
 
 
 def shortfall(duration: float, stated: float | None) -> str:

@@ -19,8 +19,7 @@ from storyreel.media.images import square
 from storyreel.media.layout import picture_layout, seconds_shown
 from storyreel.media.recording_date import avchd_time, dv_time
 
-# Frame threads cost up to half as much again in processor time, which only large pictures repay.
-THREADED_PIXELS = 1280 * 720
+LARGE_PIXELS = 1280 * 720
 CAMERA_TIME_SECONDS = 5.0  # A tape may start with frames that have no date.
 
 
@@ -42,9 +41,13 @@ class PictureReader:
         self.index = stream.index
         check_size(stream.codec_context.width, stream.codec_context.height)
         self.decoder = decoder = header.picture_decoder(stream)
-        decoder.options = {"max_pixels": str(limits.PICTURE_PIXELS)}
+        is_large = header.pixels_in(stream) >= LARGE_PIXELS
+        # Reducing a large picture hides its block edges, so only frames that others are built on need smoothing.
+        unsmoothed = "noref" if is_large else "default"
+        decoder.options = {"max_pixels": str(limits.PICTURE_PIXELS), "skip_loop_filter": unsmoothed}
         decoder.thread_type = "AUTO"
-        decoder.thread_count = request.threads if header.pixels_in(stream) >= THREADED_PIXELS else 1
+        # Frame threads cost up to half as much again in processor time, which only large pictures repay.
+        decoder.thread_count = request.threads if is_large else 1
 
     def push(self, frame: av.VideoFrame, packet: av.Packet[Any]) -> float:
         """Returns the time at which the frame is shown."""
