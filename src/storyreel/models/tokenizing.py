@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -64,5 +65,7 @@ def full_tokenizer(files: ModelFiles) -> Any:
 def by_pieces(files: ModelFiles, most: int) -> Tokenize:
     from sentencepiece import SentencePieceProcessor
 
-    pieces = SentencePieceProcessor(model_proto=(files.folder / PIECES).read_bytes())
+    # By content, since the sentence model and the reranker have the same file, and it is slow to load.
+    saved = (files.folder / PIECES).read_bytes()
+    pieces = once(("pieces", sha256(saved).digest()), lambda: SentencePieceProcessor(model_proto=saved))
     return lambda text: [START, *(piece + 1 if piece else UNKNOWN for piece in pieces.encode(text)[: most - 2]), END]
