@@ -56,10 +56,8 @@ class Sketch:
 
     def search(self, queries: Floats, k: int, allowed: Mask | None) -> tuple[Floats, Integers]:
         """Estimates of the inner products, which compare from one sketch to another."""
-        if allowed is not None and 0 < np.count_nonzero(allowed) < FEW_ALLOWED * len(allowed):
-            scores, rows = search_among_few(self.index, queries @ self.query_axes, k, allowed)
-        else:
-            scores, rows = search_among(self.index, queries @ self.query_axes, k, allowed)
+        search: Callable[..., tuple[Floats, Integers]] = search_among_few if are_few(allowed) else search_among
+        scores, rows = search(self.index, queries @ self.query_axes, k, allowed)
         return scores + (queries @ self.centre)[:, None], rows
 
     def write(self, write: Callable[[bytes], object]) -> None:
@@ -99,6 +97,10 @@ def search_among(index: Any, queries: Floats, k: int, allowed: Mask | None) -> t
     bitmap = np.packbits(np.zeros(0, bool) if allowed is None else allowed, bitorder="little")
     selector = None if allowed is None else selector_of(bitmap)
     return index.search(queries, k, params=faiss.SearchParameters(sel=selector) if selector else None)
+
+
+def are_few(allowed: Mask | None) -> bool:
+    return allowed is not None and 0 < np.count_nonzero(allowed) < FEW_ALLOWED * len(allowed)
 
 
 def search_among_few(index: Any, queries: Floats, k: int, allowed: Mask) -> tuple[Floats, Integers]:
