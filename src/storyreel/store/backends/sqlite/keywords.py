@@ -51,6 +51,7 @@ class SqliteTextIndex:
 
     def __init__(self, connection: sqlite3.Connection, live_videos: Callable[[], Integers], recall: Recall) -> None:
         self._connection, self._live_videos, self._recall = connection, live_videos, recall
+        # A request may need more lists than are remembered, and asks for each several times.
         self._postings: dict[Term, Integers] = {}
 
     def passing(self, filters: Filters) -> Integers:
@@ -97,10 +98,15 @@ class SqliteTextIndex:
         for term, weight in terms.items():
             places = np.searchsorted(rowids, holding := self._holding(term))
             scores[places[np.append(rowids, -1)[places] == holding]] += whole_weight(weight)
-        ranks = np.arange(len(rowids)) - scores[:-1] * len(rowids)
-        first = np.partition(ranks, limit)[:limit] if 0 <= limit < len(ranks) else ranks
-        best = rowids[np.sort(first) % max(len(rowids), 1)]
-        return [divmod(rowid, 1 << PASSAGE_BITS) for rowid in best.tolist()]
+        return [divmod(rowid, 1 << PASSAGE_BITS) for rowid in rowids[_highest(scores[:-1], limit)].tolist()]
+
+
+def _highest(scores: Integers, limit: int) -> Integers:
+    """Their places, the highest first and the earlier of two equals first. A negative `limit` gives all."""
+    # One number holds both score and place, since partitioning is far quicker than a stable sort but keeps no order.
+    ranks = np.arange(len(scores)) - scores * len(scores)
+    first = np.partition(ranks, limit)[:limit] if 0 <= limit < len(ranks) else ranks
+    return np.sort(first) % max(len(scores), 1)
 
 
 def _rowids(video: Any) -> tuple[Any, Any]:
