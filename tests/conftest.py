@@ -1,9 +1,9 @@
 import os
 import shutil
-import subprocess
-import sys
+from functools import partial
 
 import pytest
+from commands import run_in
 from hypothesis import HealthCheck, settings
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # The tests' own voice runs on ONNX Runtime.
@@ -99,12 +99,7 @@ def small_archive(tmp_path, small_models):
 @pytest.fixture
 def storyreel(tmp_path):
     """Runs the real command."""
-
-    def run(*arguments, prefix=(), **environment):
-        command = [*prefix, sys.executable, "-m", "storyreel", *map(str, arguments)]
-        return subprocess.run(command, cwd=tmp_path, env=os.environ | environment, capture_output=True, text=True)
-
-    return run
+    return partial(run_in, tmp_path)
 
 
 @pytest.fixture(scope="session")

@@ -9,9 +9,11 @@ import sys
 from pathlib import Path
 
 import pytest
+from commands import run_in
 from media import Track, clip, pattern, spoken, write
 from typer.main import get_command
 
+from storyreel import Archive
 from storyreel.core import limits
 from storyreel.core.settings import Settings
 from storyreel.export.json_text import as_json
@@ -20,14 +22,39 @@ from storyreel.interfaces.cli.commands import app
 DOCS = Path(__file__).parents[1] / "docs"
 
 
-def test_the_main_job(storyreel, films, tmp_path):
-    done = storyreel("query", "exploring space", "--videos", films, "--out", "answer.html")
-    assert done.returncode == 0 and "5 files: 5 indexed" in done.stderr
+@pytest.fixture(scope="module")
+def main_job(films, tmp_path_factory):
+    """One command indexes and answers. strace sees native libraries too, and makes any attempt to connect fail."""
+    folder = tmp_path_factory.mktemp("main-job")
+    videos = shutil.copytree(films, folder / "videos")
+    write(videos / "talk.mp4", pattern(1, 3, rate=25), tracks=[Track({0: spoken("The river flooded the old town.")})])
+    with Archive(folder / "first") as archive:
+        assert archive.index([videos / "talk.mp4"]).ok  # This fetches whatever is not cached yet.
+    calls = "connect,sendto,sendmsg,sendmmsg"
+    options = ["-f", "--seccomp-bpf", "-o", "calls", "-e", f"trace={calls}", "-e", f"inject={calls}:error=ENETUNREACH"]
+    strace = ["strace", *options] if shutil.which("strace") else []
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("CI", "ORT_DISABLE_TELEMETRY", "HF_HUB_DISABLE_TELEMETRY"):
+            patch.delenv(name, raising=False)  # Some libraries keep quiet under these.
+        done = run_in(folder, "query", "exploring space", "--videos", videos, "--out", "answer.html", prefix=strace)
+    return folder, done
+
+
+def test_the_main_job(main_job):
+    folder, done = main_job
+    assert done.returncode == 0 and "6 files: 6 indexed" in done.stderr
     moments, summary = done.stdout.split("Summary, with links")
     assert {"Looking up", "Launch day", "The commander"} == set(re.findall(r"\d\. .*/(.*)\.mp4", summary))
     assert "Sunday morning" not in moments and "also talks about: orbit" in summary and "loosely" not in summary
-    assert (tmp_path / "answer.html").read_text().count("data:image/jpeg") >= 9
-    assert "5 files: 5 unchanged" in storyreel("index", films).stdout
+    assert (folder / "answer.html").read_text().count("data:image/jpeg") >= 9
+    assert "6 files: 6 unchanged" in run_in(folder, "index", "videos").stdout
+
+
+def test_with_models_cached_no_network_connection_is_opened(main_job, needs):
+    needs(shutil.which("strace"), "strace")
+    folder, done = main_job
+    assert done.returncode == 0 and "river" in run_in(folder, "show", "talk.mp4").stdout
+    assert "exited with 0" in (log := (folder / "calls").read_text()) and "AF_INET" not in log
 
 
 def test_the_demo_needs_nothing(storyreel, tmp_path):
@@ -139,32 +166,6 @@ def test_commands_load_only_what_they_need(demo, arguments, unwanted):
         command, env=os.environ | {"STORYREEL_ARCHIVE": str(demo.path)}, capture_output=True, text=True, check=True
     )
     assert not set(unwanted.split()) & set(re.findall(r"\| +(\w+)$", done.stderr, re.M))
-
-
-def test_with_models_cached_no_network_connection_is_opened(
-    storyreel, films, videos, archive, needs, tmp_path, monkeypatch
-):
-    """strace sees native libraries too. It also makes any attempt fail, so that nothing can leave."""
-    shutil.copytree(films, videos, dirs_exist_ok=True)
-    write(videos / "talk.mp4", pattern(1, 3, rate=25), tracks=[Track({0: spoken("The river flooded the old town.")})])
-    assert archive.index([videos / "talk.mp4"]).ok  # This fetches whatever is not cached yet.
-    for name in ("CI", "ORT_DISABLE_TELEMETRY", "HF_HUB_DISABLE_TELEMETRY"):  # Some libraries keep quiet under these.
-        monkeypatch.delenv(name, raising=False)
-    calls = "connect,sendto,sendmsg,sendmmsg"
-    strace = [
-        needs(shutil.which("strace"), "strace"),
-        "-f",
-        "--seccomp-bpf",
-        "-o",
-        tmp_path / "calls",
-        "-e",
-        f"trace={calls}",
-        "-e",
-        f"inject={calls}:error=ENETUNREACH",
-    ]
-    done = storyreel("query", "space", "--videos", videos, "--length", 2, "--out", "a.html", prefix=strace)
-    assert done.returncode == 0 and "river" in storyreel("show", "talk.mp4").stdout
-    assert "exited with 0" in (log := (tmp_path / "calls").read_text()) and "AF_INET" not in log
 
 
 def test_every_command_option_setting_and_limit_is_documented():
