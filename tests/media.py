@@ -60,7 +60,7 @@ def voice_file(suffix=".onnx"):
 
 @cache
 def _voice():
-    from piper import PiperVoice
+    from piper_tts import PiperVoice
 
     return PiperVoice.load(voice_file(), voice_file(".onnx.json"))
 
@@ -68,7 +68,7 @@ def _voice():
 @cache
 def spoken(text):
     """The text read aloud by a neural voice, without randomness, as mono samples."""
-    from piper import SynthesisConfig
+    from piper_tts import SynthesisConfig
     from scipy.signal import resample_poly
 
     voice = _voice()
