@@ -154,7 +154,8 @@ def test_an_unknown_language_is_refused(model):
 def test_a_model_is_fetched_only_when_it_is_needed(monkeypatch, sound, settings, fetched):
     asked, find = set(), recognisers.speech_files
     monkeypatch.setattr(recognisers, "speech_files", lambda name, cache: asked.add(name) or find(name, cache))
-    recogniser = recognisers.load_recogniser(Settings(**settings), streams=1, on_gpu=False, whisper_on_gpu=False)
+    streams = Settings().workers  # As in the other tests, so that no model is loaded a second time.
+    recogniser = recognisers.load_recogniser(Settings(**settings), streams=streams, on_gpu=False, whisper_on_gpu=False)
     listen(at_16_khz(music(10)) if sound == "music" else said(SENTENCES[0]), recogniser)
     assert asked == fetched
 

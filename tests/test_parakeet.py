@@ -12,6 +12,7 @@ from voices import said
 from storyreel import ModelError
 from storyreel.core.settings import Settings
 from storyreel.core.vectors import unit
+from storyreel.models.encoder import once
 from storyreel.models.runtimes.on_cpu import Network
 from storyreel.models.speech.clips import Passage
 from storyreel.models.speech.conformer import MAX_FRAMES, conformer
@@ -32,7 +33,9 @@ def files():
 
 @pytest.fixture(scope="module")
 def parakeet(files):
-    return Parakeet(files, streams=1)
+    """Under the recogniser's own key, since loading another would take ten seconds."""
+    streams = Settings().workers
+    return once(("parakeet", PARAKEET, streams, False), lambda: Parakeet(files, streams=streams))
 
 
 @pytest.fixture(scope="module")

@@ -169,6 +169,7 @@ def test_an_empty_subtitle_track_does_not_silence_the_speech(archive, videos, tm
 def test_the_recognisers_are_unloaded_before_the_link_models_are_fitted(archive, videos, monkeypatch):
     write(videos / "a.wav", tracks=[Track({0: spoken(RIVER)}, "pcm_s16le")])
     loaded, fit = [], relink.fit_apart
+    monkeypatch.setattr(encoder, "_loaded", dict(encoder._loaded))  # Later tests need not load them again.
 
     def note(*arguments, **options):
         loaded.append(any(isinstance(each, Parakeet) for each in encoder._loaded.values()))
