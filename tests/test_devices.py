@@ -15,10 +15,12 @@ from media import Track, film, photograph, scene, spoken, write
 from safetensors.torch import load_file, save_file
 
 from storyreel import Archive, ModelError, UsageError
+from storyreel.core.settings import Settings
 from storyreel.media.images import square
 from storyreel.models import devices
 from storyreel.models.families.sentences import AnySentenceModel
 from storyreel.models.files import WEIGHTS, ModelFiles
+from storyreel.models.loading import Models
 from storyreel.models.runtimes import gpu_memory, gpu_trials, on_gpu
 from storyreel.models.runtimes.gpu_memory import Shrinking
 from storyreel.models.runtimes.on_gpu import TorchPictureEncoder
@@ -119,11 +121,17 @@ def test_a_picture_model_that_overflows_in_float16_goes_on_in_float32(
         TorchPictureEncoder(scaled(files.folder, tmp_path / "broken", tensor, np.nan), device)(pictures)
 
 
-def test_a_sentence_model_that_overflows_in_float16_is_right_even_if_saved_so(models, device, tmp_path):
+@pytest.fixture
+def minilm():
+    """A fifth of the default's size, for tests that copy it."""
+    return Models(Settings(sentence_model="sentence-transformers/all-MiniLM-L6-v2")).sentences.files.folder
+
+
+def test_a_sentence_model_that_overflows_in_float16_is_right_even_if_saved_so(minilm, device, tmp_path):
     from sentence_transformers import SentenceTransformer
 
     texts = ["The river flooded the old town.", "a cat"]
-    files = scaled(models.sentences.files.folder, tmp_path / "loud", "encoder.layer.0.output.dense.weight", 8000)
+    files = scaled(minilm, tmp_path / "loud", "encoder.layer.0.output.dense.weight", 8000)
     half = SentenceTransformer(files.name, device="cpu").half()
     assert not np.isfinite(half.encode(texts)).all()
     half.save(str(tmp_path / "half"))
@@ -137,8 +145,8 @@ def test_one_bad_vector_spoils_a_batch(models, row):
         usable(np.array([[3, 4], row]), models.sentences.files)
 
 
-def test_a_sentence_model_that_gives_no_numbers_is_refused(models, tmp_path):
-    files = scaled(models.sentences.files.folder, tmp_path / "broken", "embeddings.LayerNorm.weight", np.nan)
+def test_a_sentence_model_that_gives_no_numbers_is_refused(minilm, tmp_path):
+    files = scaled(minilm, tmp_path / "broken", "embeddings.LayerNorm.weight", np.nan)
     with pytest.raises(ModelError, match="broken gives vectors that are zero or not numbers"):
         AnySentenceModel(files)(["a cat"])
 
@@ -193,8 +201,6 @@ def test_without_cublas_only_whisper_leaves_the_gpu_and_says_why(models, monkeyp
     """CTranslate2 looks for cuBLAS only once it has a card, so its words are given here."""
     from scipy.signal import resample_poly
 
-    from storyreel.core.settings import Settings
-    from storyreel.models.loading import Models
     from storyreel.models.speech import parakeet
     from storyreel.models.speech.clips import Clip, Passage
     from storyreel.models.speech.voices import find_voices
@@ -249,8 +255,6 @@ def test_two_builds_of_faiss_get_a_clear_message(demo, tmp_path, monkeypatch):
 
 def test_a_failing_hardware_decoder_gives_way_to_software(small_archive, videos, monkeypatch):
     """Torch's encoder stands in on the CPU. Where there is no GPU, NVDEC truly fails."""
-    from storyreel.models.loading import Models
-
     monkeypatch.setattr(Models, "on_gpu", True)
     monkeypatch.setattr(Models, "whisper_on_gpu", False)
     frames = scene("rocket", 6, (1280, 720), rate=2) + scene("coffee", 6, (1280, 720), rate=2)

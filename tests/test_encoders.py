@@ -1,5 +1,6 @@
 """Our graphs against the libraries that define the models."""
 
+import logging
 import os
 import shutil
 
@@ -22,6 +23,7 @@ from storyreel.models.runtimes.evening import EvenedWeights
 from storyreel.models.runtimes.products import as_convolution, as_matrices, int8_product
 from storyreel.models.weights import open_weights
 
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 PHOTOGRAPHS = ["chelsea", "camera", "hubble_deep_field", "retina", "coins", "page"]
 TEXTS = ["A dog on a Skateboard", "Überschwemmte Straße, 12.5 km", "東京の夜", "very " * 400 + "long"]
 
@@ -114,11 +116,15 @@ def test_evened_weights_compute_the_same_and_lose_less_in_integers(models, pictu
     assert evened_error < plain_error
 
 
-def test_a_processor_that_gets_int8_wrong_falls_back_to_floats(models, pictures, expected, monkeypatch, tmp_path):
-    right = graphs.int8_product
+def test_a_processor_that_gets_int8_wrong_falls_back_to_floats(models, pictures, monkeypatch, tmp_path, caplog):
+    """On the first two layers of the real model."""
+    right, whole = graphs.int8_product, siglip.tower_config
+    monkeypatch.setattr(siglip, "tower_config", lambda *arguments: whole(*arguments) | {"num_hidden_layers": 2})
     monkeypatch.setattr(graphs, "int8_product", lambda x, weight, **how: right(x, weight.clip(-0.02, 0.02), **how))
-    encoder = siglip.PictureTower(ModelFiles(str(models.pictures.files.folder), tmp_path), streams=1)
-    assert (encoder(pictures) * expected).sum(axis=1).min() > 0.998
+    caplog.set_level(logging.INFO, "storyreel")
+    files = ModelFiles(str(models.pictures.files.folder), tmp_path)
+    got, expected = (siglip.PictureTower(files, streams=1, exact=exact)(pictures) for exact in (False, True))
+    assert (got * expected).sum(axis=1).min() > 0.998 and "not accurate on this processor" in caplog.text
 
 
 def test_queries_match_transformers(models, reference):
@@ -150,9 +156,11 @@ def test_a_model_folder_that_lacks_files_is_named(tmp_path, films):
 
 
 def test_any_damaged_file_that_was_prepared_is_made_again(small_models, storyreel, videos, tmp_path):
-    cache = {"STORYREEL_CACHE_DIR": str(tmp_path / "cache")}
+    (concepts := tmp_path / "concepts.txt").write_text("harbour\nboat\n")  # Each is encoded anew, twice.
+    cache = {"STORYREEL_CACHE_DIR": str(tmp_path / "cache"), "STORYREEL_CONCEPTS": str(concepts)}
     clip(videos / "a.mp4", 1, (0, 1, "the harbour"))
-    first = storyreel("query", "harbour", "--videos", videos, "--picture-model", small_models["picture_model"], **cache)
+    small = "--picture-model", small_models["picture_model"], "--sentence-model", MINILM
+    first = storyreel("query", "harbour", "--videos", videos, *small, **cache)
     prepared = [file for file in (tmp_path / "cache").glob("prepared/*/*/*") if file.name != "contents.json"]
     assert first.returncode == 0 and {".xml", ".bin", ".npy"} <= {file.suffix for file in prepared}
     for file in prepared:
@@ -173,7 +181,7 @@ def test_a_home_that_cannot_be_written_is_named_with_the_way_out(small_models, s
 
 
 def test_a_model_of_another_kind_is_refused(tmp_path, films, models):
-    shutil.copytree(models.sentences.files.folder, tmp_path / "model")
+    shutil.copytree(models.sentences.files.folder, tmp_path / "model", copy_function=os.symlink)
     (tmp_path / "model" / "tokenizer.model").touch()
     with pytest.raises(ModelError, match="is a bert, not a fixed-resolution SigLIP 2"):
         Archive(tmp_path / "a", picture_model=str(tmp_path / "model")).index([films])
