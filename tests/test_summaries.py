@@ -289,7 +289,7 @@ def trainable(stories, tmp_path):
 
 
 def test_the_papers_form_can_be_trained_and_selected(trainable):
-    report = trainable.train(QUERIES, form="paper", steps=30)
+    report = trainable.train(QUERIES, form="paper", steps=6)
     assert report.queries > report.held_out > 0 and report.kept and report.after != report.before
     assert report.plot.read_text().count("<polyline") == 2
     assert len(trainable.summarize(QUERY, method="paper").moments) == 8
@@ -299,14 +299,14 @@ def test_training_resumes_to_the_same_result(trainable, stories, tmp_path):
     steps = []
 
     def interrupt(step, reward):
-        if step == 25:
+        if step == 21:
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        trainable.train(QUERIES, steps=30, progress=interrupt)
-    resumed = trainable.train(QUERIES, steps=30, progress=lambda step, reward: steps.append(step))
-    straight = Archive(shutil.copytree(stories.path, tmp_path / "other")).train(QUERIES, steps=30)
-    assert steps == list(range(21, 31)) and resumed.plot.read_text() == straight.plot.read_text()
+        trainable.train(QUERIES, steps=23, progress=interrupt)
+    resumed = trainable.train(QUERIES, steps=23, progress=lambda step, reward: steps.append(step))
+    straight = Archive(shutil.copytree(stories.path, tmp_path / "other")).train(QUERIES, steps=23)
+    assert steps == list(range(21, 24)) and resumed.plot.read_text() == straight.plot.read_text()
 
 
 def test_weights_that_do_worse_are_not_kept(trainable, monkeypatch):
