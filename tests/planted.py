@@ -56,8 +56,9 @@ def like_real(random, count):
 
 
 def brute_force(live, query, k, among):
-    keys = [(video, row) for video, rows in live.items() if among is None or video in among for row in range(len(rows))]
-    return sorted(keys, key=lambda key: -live[key[0]][key[1]] @ query)[:k]
+    allowed = {video: rows for video, rows in live.items() if among is None or video in among}
+    scores = {(video, row): each for video, rows in allowed.items() for row, each in enumerate((rows @ query).tolist())}
+    return sorted(scores, key=lambda key: -scores[key])[:k]
 
 
 def finish(archive):

@@ -101,7 +101,7 @@ def keyframe_files(archive):
 
 def test_adding_and_removing_rewrite_only_a_little_and_leave_no_trace(sharded):
     before, rows = keyframe_files(sharded), like_real(np.random.default_rng(1), 200)
-    plant(sharded, "/new.mp4", rows, speech=np.ones((200, 384)), words=["zeppelin airship"] * 200)
+    plant(sharded, "/new.mp4", rows, speech=np.ones((200, 384)), words=["zeppelin airship"] * 200, seconds=11)
     finish(sharded)
     assert len(before) == 4 and len(before - keyframe_files(sharded)) <= 1
     traces = [b"zeppelin", unit(rows)[7].astype("<f2").tobytes()]
@@ -112,8 +112,8 @@ def test_adding_and_removing_rewrite_only_a_little_and_leave_no_trace(sharded):
         ]
 
     plant(sharded, "/talk.mp4", rows[:1] * -1, speech=np.ones((1, 384)), words=["an airship"])
-    for number in range(8):  # Enough speech that losing some does not call for a new link model.
-        plant(sharded, f"/more{number}.mp4", speech=np.ones((200, 384)))
+    for number in range(5):  # Enough speech that losing some does not call for a new link model.
+        plant(sharded, f"/more{number}.mp4", speech=np.ones((200, 384)), seconds=11)
     finish(sharded)
     before = keyframe_files(sharded)
     assert found() == [True, True]
