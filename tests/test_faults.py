@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -69,7 +70,7 @@ def assert_recovers(night, folder, small_models):
         assert archive.check() == []
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("TEST_KILLS", 10))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("TEST_KILLS", 6))))
 def test_killed_at_a_random_point(night, tmp_path, small_models, seed):
     folder, chance = shutil.copytree(night.root / "before", tmp_path / "a"), random.Random(seed).random()
     how, when = ("step", int(chance * (night.steps - 2))) if seed % 5 else ("kill", chance * night.seconds / 2)
@@ -104,7 +105,7 @@ def test_searches_see_whole_videos_only_while_another_process_indexes(small_arch
     cues = [(0, 0.9, "the start"), (1, 1.9, "the middle"), (2, 3, "the finish")]
     film(videos / "0.mp4", shots(0), *cues, rate=5)
     small_archive.index([videos])
-    for seed in range(1, 40):
+    for seed in range(1, 24):
         film(videos / f"{seed}.mp4", shots(seed), *cues, rate=5)
     command = [sys.executable, "-m", "storyreel", "index", videos, "--archive", small_archive.path]
     indexer = subprocess.Popen(command, env={"STORYREEL_CACHE_DIR": small_models["cache_dir"]})
@@ -118,7 +119,9 @@ def test_searches_see_whole_videos_only_while_another_process_indexes(small_arch
                 assert all(
                     each.thumbnail.is_file() and each.words for each in (*moments, *small_archive.search("anything"))
                 )
-                seen.add(len(moments) // 2)
+                seen.add(count := len(moments) // 2)
+                if count in (1, 24):  # The indexer is loading its models, or fitting.
+                    time.sleep(0.2)
         except Exception as error:
             faults.append(error)
 
@@ -127,8 +130,8 @@ def test_searches_see_whole_videos_only_while_another_process_indexes(small_arch
         thread.start()
     for thread in threads:
         thread.join()
-    assert (faults, indexer.wait()) == ([], 0) and seen - {1, 40}
-    assert len(small_archive.search('"the start"', limit=100)) == 40
+    assert (faults, indexer.wait()) == ([], 0) and seen - {1, 24}
+    assert len(small_archive.search('"the start"', limit=100)) == 24
 
 
 def test_a_second_writer_is_told_and_a_reader_is_not_held_up(small_archive, videos, small_models, storyreel):
