@@ -13,6 +13,7 @@ for name in [name for name in os.environ if name.startswith("STORYREEL_") and na
     del os.environ[name]
 
 from pages import browser, page, site  # noqa: E402, F401
+from warm_decoders import decoders_stay_running, new_decoders  # noqa: E402, F401
 
 from storyreel import Archive  # noqa: E402
 from storyreel.core.settings import Settings  # noqa: E402

@@ -131,6 +131,7 @@ def test_playlists_are_refused_and_nothing_else_is_opened(small_archive, videos)
     )
 
 
+@pytest.mark.usefixtures("new_decoders")
 @pytest.mark.parametrize(
     ("blow", "cause"), [("SIGSEGV", "the decoder crashed on it"), ("SIGSTOP", "the decoder hung on it")]
 )
@@ -183,6 +184,7 @@ def test_any_legal_name_and_tag_is_indexed_and_shown(small_archive, videos, stor
         assert done.returncode == 0 and "caf" in done.stdout and "\x1b" not in done.stdout
 
 
+@pytest.mark.usefixtures("new_decoders")
 def test_input_past_the_limits_is_refused_under_a_memory_cap(small_archive, videos, monkeypatch):
     (videos / "huge.y4m").write_bytes(b"YUV4MPEG2 W16000 H16000 F25:1 Ip A1:1 C420\nFRAME\n" + bytes(1000))
     write(videos / "endless.mkv", pattern(1)[:2], times=[0, 49 * 3600])
