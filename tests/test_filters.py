@@ -1,4 +1,4 @@
-"""Filters and paging, against a plain reading of each filter over 1,000 planted videos, in every store."""
+"""Filters and paging, against a plain reading of each filter over hundreds of planted videos, in every store."""
 
 import datetime
 
@@ -12,9 +12,10 @@ from planted import finish, plant
 
 from storyreel import Archive, Metadata, UsageError
 from storyreel.core.filters import Filters
+from storyreel.workflows.relink import Relinking
 
 QUERY = "a harbour at dawn"
-COUNT = 1000
+COUNT = 520  # More than go to a cluster at once, with more keyframes than any first shortlist holds.
 DATES = ["", "1969", "1969-07", "1969-07-20", "1970-01-01", "1985-12", "1960/1969-07", "1969-08/..", "../1968"]
 
 
@@ -36,10 +37,13 @@ def folder(tmp_path_factory, models):
     with Archive(tmp_path_factory.mktemp("filters") / "a") as archive:
         for n in range(COUNT):
             path, shots, metadata = facts(n)
-            pictures = random.normal(size=(shots, 768)) / 768**0.5 + (0.35 if n else 0.22) * query
+            pictures = random.normal(size=(shots, 768)) / 768**0.5 + (0.45 if n else 0.22) * query
             plant(archive, path, pictures, random.normal(size=(shots, 384)), ["the harbour"] * shots, metadata)
-            if n == 950:  # The rest stay out of the saved index.
+            if n == 120:  # A link model is quicker to fit to these few.
                 finish(archive)
+            if n == COUNT - 30:  # The rest stay out of the saved index, and have no link rows.
+                workspace_of(archive).save_vector_indexes()
+                Relinking(workspace_of(archive)).update(least_new_segments=10 * COUNT)
         return archive.path
 
 
@@ -107,7 +111,7 @@ def test_exactly_the_videos_that_pass_appear(planted, filters):
 
 
 @pytest.mark.parametrize("filters", [{"folder": "/share/rare"}, {"fields": {"id": "id-0"}}, {"min_duration": 360}])
-def test_a_filter_that_leaves_one_video_in_a_thousand_still_fills_the_page(planted, filters):
+def test_a_filter_that_leaves_one_video_in_hundreds_still_fills_the_page(planted, filters):
     for found in (planted.search(QUERY, **filters), planted.links("/share/news/1.mp4", 10, **filters)):
         assert [each.path.name for each in found] == ["0.mp4"] * 10
     assert {each.path.name for each in planted.summarize(QUERY, **filters).moments} == {"0.mp4"}
