@@ -32,12 +32,23 @@ def cluster():
 def library(tmp_path_factory, small_models):
     """The videos, and what a local run makes of them."""
     videos = tmp_path_factory.mktemp("ray") / "videos"
-    for seed in range(24):
+    for seed in range(6):
         clip(videos / f"{seed}.mp4", seed, (0, 1, f"film {seed}"), seconds=3)
     write(videos / "talk.mp4", pattern(99, 3, rate=25), tracks=[Track({0: spoken("The river flooded the old town.")})])
     pictured = clip(videos / "pictured.mkv", 98, subtitles=videos / "0.srt")
     pictured.write_bytes(pictured.read_bytes().replace(b"S_TEXT/UTF8", b"S_HDMV/PGS\0"))
     (videos / "talk.srt").write_text(srt((36000, 36001, "fits nowhere")))
+    (videos / "empty.mp4").touch()
+    with Archive(videos.parent / "local", **small_models) as archive:
+        return videos, archive.index([videos]), content(archive)
+
+
+@pytest.fixture(scope="module")
+def subtitled(tmp_path_factory, small_models):
+    """The same for clips that need no recogniser, which each new worker would have to load."""
+    videos = tmp_path_factory.mktemp("subtitled") / "videos"
+    for seed in range(24):
+        clip(videos / f"{seed}.mp4", seed, (0, 1, f"film {seed}"), seconds=3)
     (videos / "empty.mp4").touch()
     with Archive(videos.parent / "local", **small_models) as archive:
         return videos, archive.index([videos]), content(archive)
@@ -62,7 +73,7 @@ def test_the_archive_equals_a_local_runs(cluster, library, small_archive):
     assert "pictured.mkv: subtitle track 1 cannot be used" in track and "talk.srt: not used" in file
 
 
-def test_a_killed_worker_loses_and_duplicates_nothing(cluster, library, small_archive):
+def test_a_killed_worker_loses_and_duplicates_nothing(cluster, subtitled, small_archive):
     killed = []
 
     def kill(progress):
@@ -70,11 +81,11 @@ def test_a_killed_worker_loses_and_duplicates_nothing(cluster, library, small_ar
             killed.extend(workers(cluster.head))
             killed[0].kill()
 
-    report = small_archive.index([library[0]], ray=cluster.address, progress=kill)
-    assert killed and (report, content(small_archive)) == library[1:] and small_archive.check() == []
+    report = small_archive.index([subtitled[0]], ray=cluster.address, progress=kill)
+    assert killed and (report, content(small_archive)) == subtitled[1:] and small_archive.check() == []
 
 
-def test_a_node_that_joins_finishes_the_work_of_one_that_is_lost(library, small_archive):
+def test_a_node_that_joins_finishes_the_work_of_one_that_is_lost(subtitled, small_archive):
     with local_ray(cores=0) as cluster:
         first, nodes = cluster.add_node(cores=1), []
         wait_until_joined(cluster, first)
@@ -85,8 +96,8 @@ def test_a_node_that_joins_finishes_the_work_of_one_that_is_lost(library, small_
             if progress.done_files == 4:
                 kill_node(first)
 
-        report = small_archive.index([library[0]], ray=cluster.address, progress=change_nodes)
-    assert (report, content(small_archive)) == library[1:] and small_archive.check() == []
+        report = small_archive.index([subtitled[0]], ray=cluster.address, progress=change_nodes)
+    assert (report, content(small_archive)) == subtitled[1:] and small_archive.check() == []
 
 
 def wait_until_joined(cluster, node):
