@@ -100,7 +100,7 @@ def search_among(index: Any, queries: Floats, k: int, allowed: Mask | None) -> t
 
 
 def are_few(allowed: Mask | None) -> bool:
-    return allowed is not None and 0 < np.count_nonzero(allowed) < FEW_ALLOWED * len(allowed)
+    return allowed is not None and 0 < int(np.count_nonzero(allowed)) < FEW_ALLOWED * len(allowed)
 
 
 def search_among_few(index: Any, queries: Floats, k: int, allowed: Mask) -> tuple[Floats, Integers]:
